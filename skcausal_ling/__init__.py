@@ -1,0 +1,30 @@
+"""Why speakers choose one construction over another, as scikit-learn estimators.
+
+Names are imported on first use, so that one half of the library never loads the other.
+"""
+
+from skcausal_ling._lazy import lazy_exports
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "corpus": ["Corpus"],
+        "contexts": ["Dependencies", "Documents", "Frames", "Window"],
+        "semantics": [
+            "CooccurrenceVectorizer",
+            "CosineAgglomerative",
+            "PMIWeighter",
+            "SemanticClasses",
+            "SemanticClassesCV",
+        ],
+        "constructions": ["find_causatives", "find_datives"],
+        "learners": ["NDLClassifier", "PolyMARSClassifier", "SuperLearnerClassifier"],
+        "effects": ["MSMTMLE", "TMLEEffect", "VariableEffects"],
+        "tables": ["read_table"],
+        "datasets": [],
+        "metrics": [],
+        "report": [],
+    },
+)
