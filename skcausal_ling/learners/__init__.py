@@ -1,0 +1,12 @@
+"""Classifiers that take a mixed table as it comes, and the super learner that combines them."""
+
+from skcausal_ling._lazy import lazy_exports
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "_ndl": ["NDLClassifier"],
+        "_polymars": ["PolyMARSClassifier"],
+        "_super_learner": ["SuperLearnerClassifier"],
+    },
+)
