@@ -14,7 +14,7 @@ def server(monkeypatch, tmp_path):
     """A loopback server that stands in for the real address, with a three-row table."""
     table = pd.DataFrame(
         {
-            "Speaker": pd.array([None, "S1", None], dtype="string"),
+            "Speaker": pd.Series([None, "S1", None], dtype=object),
             "Verb": pd.Categorical(["give", "send", "give"]),
             "LengthOfRecipient": [1, 2, 3],
             "LengthOfTheme": [3, 2, 1],
