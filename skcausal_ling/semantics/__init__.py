@@ -1,0 +1,12 @@
+"""Word classes from distributions: counts, weights, a tree, and the choice of a cut."""
+
+from skcausal_ling._lazy import lazy_exports
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "_vectorizer": ["CooccurrenceVectorizer"],
+        "_pmi": ["PMIWeighter"],
+        "_agglomerative": ["CosineAgglomerative"],
+    },
+)
