@@ -1,0 +1,100 @@
+"""What the classifiers on mixed tables share: checking input, encoding, merging equal rows."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skcausal_ling.learners._encoding import Table, as_frame
+
+
+def check_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
+    """``X`` as a frame, its width and column names recorded or checked against ``fit``'s."""
+    frame = as_frame(X)
+    validate_data(estimator, frame, reset=reset, skip_check_array=True)
+    return frame
+
+
+def check_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's place among them."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    y = column_or_1d(y, warn=True)
+    check_consistent_length(np.empty(n_rows), y)
+    if pd.isna(y).any():
+        raise ValueError(f"y contains NaN: {pd.isna(y).sum()} labels are missing. Drop those rows.")
+    check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must be finite, not negative, and not all zero weights.")
+    return weights
+
+
+def class_counts(
+    table: Table, y: np.ndarray, weights: np.ndarray, n_classes: int
+) -> tuple[Table, np.ndarray]:
+    """The distinct rows that have weight, and the weight of each class in each of them."""
+    patterns, inverse = table.distinct()
+    counts = np.bincount(inverse * n_classes + y, weights, len(patterns) * n_classes)
+    counts = counts.reshape(-1, n_classes)
+    used = counts.any(axis=1)
+    return patterns.take(used), counts[used]
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier that learns from the distinct rows of an encoded table.
+
+    Subclasses write ``fit_counts`` and ``predict_table``. Ensembles call those two directly, so
+    that a table is checked and encoded once however many models see it.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to a table of strings, categories, booleans and numbers, missing values and all."""
+        frame = check_frame(self, X, reset=True)
+        self.classes_, codes = check_labels(y, len(frame))
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has one class only, {self.classes_[0]!r}; it needs two or more.")
+        weights = check_weights(sample_weight, len(frame))
+        table = Table.learn(frame, weights)
+        self.columns_ = table.columns
+        self.fit_counts(*class_counts(table, codes, weights, len(self.classes_)))
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each of ``classes_``."""
+        check_is_fitted(self)
+        table = Table.encode(check_frame(self, X, reset=False), self.columns_)
+        patterns, inverse = table.distinct()
+        return self.predict_table(patterns)[inverse]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def fit_counts(self, table: Table, counts: np.ndarray) -> None:
+        """Learn from distinct encoded rows; ``counts[i, k]`` is the weight of class k in row i."""
+        raise NotImplementedError
+
+    def predict_table(self, table: Table) -> np.ndarray:
+        """Probabilities for encoded rows, one column for each column of ``counts``."""
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags

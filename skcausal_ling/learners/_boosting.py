@@ -1,0 +1,79 @@
+"""Gradient-boosted trees, sized to the table."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from skcausal_ling.learners._base import TableClassifier
+from skcausal_ling.learners._encoding import Table
+
+
+class BoostingClassifier(TableClassifier):
+    """LightGBM on the distinct rows of a mixed table, with trees that grow with the data.
+
+    Parameters
+    ----------
+    n_estimators : int, default=120
+        Rounds of boosting.
+    learning_rate : float, default=0.08
+        Shrinkage of each round.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"recipient": ["pronoun", "noun"] * 50})
+    >>> BoostingClassifier().fit(X, ["DO", "PD"] * 50).predict(X[:2]).tolist()
+    ['DO', 'PD']
+    """
+
+    def __init__(self, n_estimators: int = 120, learning_rate: float = 0.08) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+
+    def fit_counts(self, table: Table, counts: np.ndarray) -> None:
+        import lightgbm  # loaded here: it would slow the import of every other estimator
+
+        if self.n_estimators < 1 or self.learning_rate <= 0:
+            raise ValueError(f"n_estimators and learning_rate must be positive in {self!r}.")
+        rows, labels = np.nonzero(counts)
+        n_classes = counts.shape[1]
+        params = {
+            "objective": "binary" if n_classes == 2 else "multiclass",
+            "num_class": 1 if n_classes == 2 else n_classes,
+            "learning_rate": self.learning_rate,
+            "num_leaves": int(np.clip(np.sqrt(counts.sum()) / 7, 4, 48)),
+            # One row here may stand for many, so sizes are limited by weight and not by count.
+            "min_data_in_leaf": 1,
+            "min_data_in_bin": 1,
+            "min_data_per_group": 10,
+            "min_sum_hessian_in_leaf": 1.0,
+            "lambda_l2": 3.0,
+            "max_bin": 63,
+            "max_cat_to_onehot": 8,
+            "feature_pre_filter": False,
+            "enable_bundle": False,
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "verbose": -1,
+        }
+        factors = [j for j, column in enumerate(table.columns) if column.known > 2]
+        data = lightgbm.Dataset(
+            _matrix(table)[rows],
+            labels,
+            weight=counts[rows, labels],
+            categorical_feature=factors,
+            params=params,
+        )
+        self.booster_ = lightgbm.train(params, data, self.n_estimators, keep_training_booster=True)
+        self.booster_.free_dataset()
+
+    def predict_table(self, table: Table) -> np.ndarray:
+        p = np.asarray(self.booster_.predict(_matrix(table), num_threads=1))
+        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+
+
+def _matrix(table: Table) -> np.ndarray:
+    """The values, with an unseen level as missing."""
+    limits = [np.inf if column.is_numeric else column.known for column in table.columns]
+    return np.where(table.values < limits, table.values, np.nan)

@@ -1,0 +1,198 @@
+"""A mixed table, encoded once: a code for each level, a float for each number."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy import sparse
+from sklearn.utils import check_array
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """``X`` as a frame with a fresh index. An array's columns are named by position."""
+    if isinstance(X, pd.Series):
+        X = X.to_frame()
+    elif hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if not isinstance(X, pd.DataFrame):
+        if sparse.issparse(X):
+            X = X.toarray()
+        elif isinstance(X, list | tuple):
+            X = np.array(X, dtype=object)  # else one string would turn the numbers into text
+        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
+    if X.columns.has_duplicates:
+        twice = list(X.columns[X.columns.duplicated()])
+        raise ValueError(f"X has more than one column named {twice}. Rename them.")
+    if 0 in X.shape:
+        raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs one of each.")
+    return X.reset_index(drop=True).infer_objects()
+
+
+def distinct_rows(columns: Iterable[np.ndarray], n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """One row of each distinct pattern, in sorted order, and the pattern of every row."""
+    key, span = np.zeros(n_rows, dtype=np.int64), 1
+    for column in columns:
+        codes, values = pd.factorize(column, sort=True)
+        width = len(values) + 1
+        if span * width >= 2**62:
+            key, span = pd.factorize(key, sort=True)[0], n_rows
+        key, span = key * width + codes + 1, span * width
+    inverse, patterns = pd.factorize(key, sort=True)
+    examples = np.empty(len(patterns), dtype=np.intp)
+    examples[inverse] = np.arange(n_rows)
+    return examples, inverse
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """How one column is encoded.
+
+    A categorical column lists its ``levels``, the most frequent first, so that codes depend on
+    neither spelling nor row order. A missing value is a level like any other. The first
+    ``known`` levels were seen in training. A numeric column has no levels, and ``fill`` stands in
+    for its missing values where a learner cannot take them.
+    """
+
+    name: Hashable
+    levels: pd.Index | None = None
+    known: int = 0
+    fill: float = 0.0
+    has_missing: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.levels is None
+
+    @classmethod
+    def learn(cls, series: pd.Series, weights: np.ndarray, categorical: bool) -> Column:
+        if categorical or not is_quantity(series):
+            labels = _labels(series)
+            try:
+                codes, levels = pd.factorize(labels, use_na_sentinel=False)
+            except TypeError as error:
+                raise TypeError(
+                    f"Column {series.name!r}: each argument must be a string or a number ({error})."
+                ) from error
+            counts = np.bincount(codes, weights).round(9)
+            order = np.lexsort((np.array(levels, dtype=str), -counts))
+            return cls(series.name, levels.take(order), known=int((counts > 0).sum()))
+        numbers = _numbers(series)
+        seen = ~np.isnan(numbers) & (weights > 0)
+        fill = np.average(numbers[seen], weights=weights[seen]) if seen.any() else 0.0
+        return cls(series.name, fill=fill, has_missing=bool(np.isnan(numbers[weights > 0]).any()))
+
+    def encode(self, series: pd.Series) -> tuple[Column, np.ndarray]:
+        """The column, with any unseen levels appended, and the encoded values."""
+        if self.levels is None:
+            return self, _numbers(series)
+        codes, labels = pd.factorize(_labels(series), use_na_sentinel=False)
+        places = self.levels.astype(object).get_indexer(labels.astype(object))
+        if self.levels.hasnans:  # None, NaN and NA are one level
+            places[labels.isna()] = np.argmax(self.levels.isna())
+        unseen = places < 0
+        if not unseen.any():
+            return self, places[codes]
+        places[unseen] = len(self.levels) + np.arange(unseen.sum())
+        return replace(self, levels=self.levels.append(labels[unseen])), places[codes]
+
+
+def is_quantity(series: pd.Series) -> bool:
+    """Whether a column holds numbers or dates, as opposed to labels."""
+    if types.is_bool_dtype(series):
+        return False
+    return types.is_numeric_dtype(series) or types.is_datetime64_any_dtype(series)
+
+
+def _labels(series: pd.Series) -> pd.Series:
+    return series.where(series.notna()) if series.dtype == object else series
+
+
+def _numbers(series: pd.Series) -> np.ndarray:
+    if types.is_datetime64_any_dtype(series):
+        series = (series - pd.Timestamp(0, tz=series.dt.tz)) / pd.Timedelta(days=1)
+    if types.is_complex_dtype(series):
+        raise ValueError(f"Complex data not supported (column {series.name!r}).")
+    try:
+        numbers = series.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Column {series.name!r} held numbers in fit, but {error}.") from error
+    if np.isinf(numbers).any():
+        raise ValueError(
+            f"Column {series.name!r} contains infinity (the log of zero?). "
+            "Use a finite number or a missing value."
+        )
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Encoded rows: ``values[i, j]`` is a level's code, a number, or NaN for a missing number."""
+
+    columns: tuple[Column, ...]
+    values: np.ndarray
+
+    @classmethod
+    def learn(
+        cls,
+        frame: pd.DataFrame,
+        weights: np.ndarray | None = None,
+        categorical: Collection[Hashable] = (),
+    ) -> Table:
+        """Encode training rows. Numbers in the ``categorical`` columns are treated as labels."""
+        weights = np.ones(len(frame)) if weights is None else weights
+        columns = [Column.learn(s, weights, name in categorical) for name, s in frame.items()]
+        return cls.encode(frame, columns)
+
+    @classmethod
+    def encode(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
+        """Encode new rows, column by column in order, as the training rows were."""
+        values = np.empty(frame.shape, order="F")
+        extended = []
+        for j, (column, (_, series)) in enumerate(zip(columns, frame.items(), strict=True)):
+            column, values[:, j] = column.encode(series)
+            extended.append(column)
+        return cls(tuple(extended), values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: np.ndarray | slice) -> Table:
+        return Table(self.columns, self.values[rows])
+
+    def select(self, positions: Sequence[int]) -> Table:
+        return Table(tuple(self.columns[j] for j in positions), self.values[:, list(positions)])
+
+    def distinct(self) -> tuple[Table, np.ndarray]:
+        """The distinct rows, and for every row its place among them."""
+        examples, inverse = distinct_rows(self.values.T, len(self))
+        return self.take(examples), inverse
+
+    def one_hot(self) -> np.ndarray:
+        """A plain matrix for any learner.
+
+        Numbers stay as they are, filled and flagged where missing. A factor has one column a
+        level (one in all for two levels), and an unseen level has zeros.
+        """
+        parts = []
+        for column, values in zip(self.columns, self.values.T, strict=True):
+            if column.is_numeric:
+                parts.append(np.nan_to_num(values, nan=column.fill))
+                if column.has_missing:
+                    parts.append(np.isnan(values))
+            else:
+                parts.append(values[:, None] == np.arange(column.known == 2, column.known))
+        return np.column_stack(parts).astype(float, copy=False)
+
+    def frame(self) -> pd.DataFrame:
+        """The rows with their labels again, for learners that do their own encoding."""
+        return pd.DataFrame(
+            {
+                column.name: v if column.levels is None else column.levels.take(v.astype(np.intp))
+                for column, v in zip(self.columns, self.values.T, strict=True)
+            }
+        )

@@ -1,0 +1,163 @@
+"""Fit any classifier to an encoded table, with weights and groups."""
+
+from __future__ import annotations
+
+import warnings
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import ThreadpoolController
+
+from skcausal_ling.learners._base import TableClassifier, class_counts
+from skcausal_ling.learners._encoding import Table
+from skcausal_ling.learners._folds import make_splits
+
+_controller = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager:
+    """Hold BLAS to one thread: the matrices are small, and results must not vary with n_jobs."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A fitted classifier, whose probabilities have a column for every class, seen or not."""
+
+    estimator: Any  # None if training saw a single class
+    classes: np.ndarray
+    n_classes: int
+
+    def predict(self, table: Table) -> np.ndarray:
+        probabilities = np.zeros((len(table), self.n_classes))
+        if self.estimator is None:
+            probabilities[:, self.classes] = 1
+        elif isinstance(self.estimator, TableClassifier):
+            probabilities[:, self.classes] = self.estimator.predict_table(table)
+        else:
+            X = _input(self.estimator, table)
+            probabilities[:, self.classes] = self.estimator.predict_proba(X)
+        return probabilities
+
+
+def fit_classifier(
+    estimator: BaseEstimator,
+    table: Table,
+    y: np.ndarray,
+    n_classes: int,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    seed: int,
+) -> Fitted:
+    """Fit a clone to class codes ``y``. Any ``random_state`` left at None becomes ``seed``."""
+    if not hasattr(estimator, "predict_proba"):
+        raise TypeError(
+            f"{estimator!r} has no predict_proba. Use a classifier that gives probabilities, "
+            "or wrap this one in CalibratedClassifierCV."
+        )
+    if not weights.all():
+        kept = weights > 0
+        table, y, weights = table.take(kept), y[kept], weights[kept]
+        groups = None if groups is None else groups[kept]
+    classes, y = np.unique(y, return_inverse=True)
+    if len(classes) == 1:
+        return Fitted(None, classes, n_classes)
+    model = clone(estimator)
+    unseeded = [k for k, v in model.get_params().items() if _is_seed(k) and v is None]
+    model.set_params(**dict.fromkeys(unseeded, seed))
+    if isinstance(model, TableClassifier) and not has_fit_parameter(model, "groups"):
+        model.fit_counts(*class_counts(table, y, weights, len(classes)))
+    else:
+        with config_context(enable_metadata_routing=False):
+            _fit_rows(model, table, y, weights, groups, seed)
+    return Fitted(model, classes, n_classes)
+
+
+def _fit_rows(
+    model: Any,
+    table: Table,
+    y: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    seed: int,
+) -> None:
+    final, prefix = _final_step(model)
+    params: dict[str, np.ndarray] = {}
+    if (weights != weights[0]).any():
+        if _takes_weights(final):
+            params[prefix + _weight_name(final)] = weights
+        else:
+            warnings.warn(
+                f"{type(final).__name__} takes no sample_weight, so it was fitted to rows "
+                "redrawn in proportion to their weights.",
+                stacklevel=2,
+            )
+            rows = _redraw(y, weights, seed)
+            table, y, groups = table.take(rows), y[rows], None if groups is None else groups[rows]
+    if groups is not None and has_fit_parameter(final, "groups"):
+        params[prefix + "groups"] = groups
+    elif groups is not None and "cv" in final.get_params(deep=False):
+        folds = final.cv if isinstance(final.cv, Integral) else getattr(final.cv, "n_splits", 5)
+        final.set_params(cv=make_splits(folds, table, y, groups, seed))
+    model.fit(_input(model, table), y, **params)
+
+
+def _is_seed(parameter: str) -> bool:
+    return parameter.rpartition("__")[2] == "random_state"
+
+
+def _final_step(model: Any) -> tuple[Any, str]:
+    """The classifier at the end of any pipelines, and the prefix of its fit parameters."""
+    prefix = ""
+    while isinstance(model, Pipeline):
+        name, model = model.steps[-1]
+        prefix += f"{name}__"
+    return model, prefix
+
+
+def _searched(model: Any) -> Any:
+    """The estimator inside a grid or randomised search, or None."""
+    return model.estimator if hasattr(model, "refit") and hasattr(model, "estimator") else None
+
+
+def _takes_weights(final: Any) -> bool:
+    inner = _searched(final)
+    if inner is not None:
+        return _takes_weights(_final_step(inner)[0])
+    return has_fit_parameter(final, "sample_weight")
+
+
+def _weight_name(final: Any) -> str:
+    inner = _searched(final)
+    return ("" if inner is None else _final_step(inner)[1]) + "sample_weight"
+
+
+def _redraw(y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
+    """Systematic resampling, which also keeps a row of every class."""
+    marks = (np.arange(len(y)) + np.random.default_rng(seed).random()) / len(y)
+    rows = np.searchsorted(np.cumsum(weights) / weights.sum(), marks).clip(max=len(y) - 1)
+    return np.concatenate([rows, [np.argmax(y == k) for k in np.setdiff1d(y, y[rows])]]).astype(int)
+
+
+def _input(model: Any, table: Table) -> Any:
+    return table.frame() if _encodes_for_itself(model) else table.one_hot()
+
+
+def _encodes_for_itself(model: Any) -> bool:
+    """Whether a model picks columns by name or takes strings, and so wants the frame."""
+    if isinstance(model, Pipeline):
+        return any(_encodes_for_itself(step) for _, step in model.steps)
+    if _searched(model) is not None:
+        return _encodes_for_itself(model.estimator)
+    if hasattr(model, "transformers") or hasattr(model, "categories"):
+        return True
+    return isinstance(model, BaseEstimator) and get_tags(model).input_tags.string
