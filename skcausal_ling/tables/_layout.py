@@ -1,0 +1,129 @@
+"""From rows of cells to a table: the header, and what stands above, below and beside the data."""
+
+import re
+import unicodedata
+from collections import Counter
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+_TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
+_UNIT = r"|-|\(.*\)|\[.*\]"
+_INVISIBLE = "\0\u200b\ufeff"
+
+
+def tidy(text: str) -> str:
+    """Drop stray spaces, and compose accents so that equal words are equal strings."""
+    return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())
+
+
+def column_names(cells: list[str]) -> list[str]:
+    """Return tidy, distinct column names."""
+    names = [tidy(cell) or f"column {number}" for number, cell in enumerate(cells, start=1)]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ValueError(f"several columns are named {repeated[0]!r}. Give each its own name.")
+    return names
+
+
+def find_table(rows: dict[int, list[str]], notes: list[str], ragged: bool) -> pd.DataFrame:
+    """Return the tidy cells under the header, indexed by line number.
+
+    R's row names, if any, are in the column ``""``. With ``ragged``, rows may end early.
+    """
+    columns = zip_longest(*rows.values(), fillvalue="")
+    grid = pd.DataFrame(dict(enumerate(map(_tidy_cells, columns))), index=list(rows), dtype=object)
+    grid = grid[(grid != "").any(axis=1)]
+    if grid.empty:
+        raise ValueError("the file is empty.")
+    filled = (grid != "").sum(axis=1)
+    usual = filled.iloc[:200].quantile(0.75, interpolation="higher")
+    start = _header_line(grid, filled, usual)
+    if len(above := grid.loc[: start - 1]):
+        notes.append(f"took line {start} as the header, and left out {_quote(above)} above it.")
+    header, body = grid.loc[start], grid.loc[start + 1 :]
+    if len(body) and body.iloc[0].str.fullmatch(_UNIT).all():
+        notes.append(f"left out the row of units on line {body.index[0]}.")
+        body = body.iloc[1:]
+    body = _without_footer(body[(body != header).any(axis=1)], (filled == 1) & (usual > 2), notes)
+    if body.empty:
+        raise ValueError(f"there are no rows below the header (line {start}).")
+
+    lengths = pd.Series([len(rows[line]) for line in body.index], index=body.index)
+    width = len(rows[start])
+    if (lengths == width + 1).all() and (body[width] != "").any() and body[0].is_unique:
+        header, width = header.shift(fill_value=""), width + 1
+    _check_lengths(body, lengths, width, ragged, notes)
+    used = (header != "") | (body != "").any()
+    header, body = header[used], body.loc[:, used]
+    if _data_share(header, body) > 0.5:
+        raise ValueError(f"line {start} holds data, not column names. Give every column a name.")
+    names = column_names(header.tolist())
+    if header.iloc[0] == "" and body.iloc[:, 0].is_unique:
+        names[0] = ""
+    return body.set_axis(names, axis=1)
+
+
+def _tidy_cells(cells: tuple[str, ...]) -> list[str]:
+    tidied = {cell: tidy(cell) for cell in set(cells)}
+    return list(map(tidied.__getitem__, cells))
+
+
+def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int) -> int:
+    """Return the first line that is as full as the rows are, but for the cell above row names."""
+    full = filled.index[filled >= usual][0]
+    if _data_share(grid.loc[full], grid.loc[full + 1 :]) > 0:
+        return filled.index[filled >= usual - 1][0]
+    return full
+
+
+def _data_share(row: pd.Series, below: pd.DataFrame) -> float:
+    """Return the share of a row's cells that are numbers or recur in their column, as data do."""
+    sample = below.iloc[:1000]
+    recurs = (sample[(sample != row).any(axis=1)] == row).any()
+    return (recurs | row.str.fullmatch(r"-?[\d.,]+"))[row != ""].mean()
+
+
+def _without_footer(body: pd.DataFrame, is_short: pd.Series, notes: list[str]) -> pd.DataFrame:
+    """Drop the remarks and the totals at the foot of a table."""
+    end = len(body)
+    while end > 1 and (is_short[body.index[end - 1]] or _ends_in_totals(body.iloc[:end])):
+        end -= 1
+    if end < len(body):
+        notes.append(f"left out {_quote(body.iloc[end:])} below the table.")
+    return body.iloc[:end]
+
+
+def _ends_in_totals(body: pd.DataFrame) -> bool:
+    """Tell a row of totals from an observation of the word *total*."""
+    label, *cells = last = body.iloc[-1][lambda row: row != ""]
+    if not _TOTAL.fullmatch(label) or not cells:
+        return False
+    numbers = body[last.index[1:]].apply(
+        lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce")
+    )
+    return bool(np.allclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3))
+
+
+def _check_lengths(
+    body: pd.DataFrame, lengths: pd.Series, width: int, ragged: bool, notes: list[str]
+) -> None:
+    """Refuse rows whose cells may stand under the wrong names."""
+    short = lengths < width
+    wrong = (body.iloc[:, width:] != "").any(axis=1) | (short & (not ragged))
+    if wrong.any():
+        line = wrong.idxmax()
+        raise ValueError(
+            f"line {line} has {lengths[line]} cells, but the header has {width}. "
+            "Put quotation marks around any cell that holds the separator."
+        )
+    if short.any():
+        notes.append(
+            f"{short.sum()} row(s) have fewer cells than the header, first on line "
+            f"{short.idxmax()}. Their last columns were read as missing."
+        )
+
+
+def _quote(rows: pd.DataFrame) -> str:
+    start = " ".join(filter(None, rows.iloc[0]))[:40]
+    return f"{len(rows)} line(s) beginning {start!r}"

@@ -1,0 +1,258 @@
+import csv
+import io
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import rdata
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from skcausal_ling.tables import TableWarning, read_table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = """\
+speaker,verb,complementiser,length,rate,negated
+12,créer,null,3,1.5,TRUE
+7,geven,that,1,0.25,FALSE
+NA,geven,None,12,NA,FALSE
+12,créer,nan,2,1200.75,TRUE
+7,geven,that,5,3,FALSE
+"""
+EXPECTED = pd.DataFrame(
+    {
+        "speaker": ["12", "7", np.nan, "12", "7"],
+        "verb": ["créer", "geven", "geven", "créer", "geven"],
+        "complementiser": ["null", "that", "None", "nan", "that"],
+        "length": [3, 1, 12, 2, 5],
+        "rate": [1.5, 0.25, np.nan, 1200.75, 3],
+        "negated": [True, False, False, True, False],
+    }
+)
+HEADER, *ROWS = CLEAN.splitlines()
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def with_row_names(header, separator):
+    rows = [f'"{number}",{row}' for number, row in enumerate(ROWS, start=1)]
+    return "\n".join([header, *rows]).replace(",", separator)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / name, **options)
+
+    return read
+
+
+SAME_IN_SILENCE = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": SEMICOLONS,
+    "decimal commas and tabs": SEMICOLONS.replace(";", "\t"),
+    "thousands with points": SEMICOLONS.replace("1200", "1.200"),
+    "thousands with spaces": SEMICOLONS.replace("1200", "1\u00a0200"),
+    "separator line": "sep=;\n" + SEMICOLONS,
+    "write.csv": with_row_names('"",' + HEADER, ","),
+    "write.table": with_row_names(HEADER, " "),
+    "write.table with tabs": with_row_names(HEADER, "\t"),
+    "write.table with decimal commas": with_row_names(HEADER, " ").replace(".", ","),
+    "aligned with spaces": CLEAN.replace(",", "   ").replace("\n", " \n"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,,,\n"),
+    "stray spaces": CLEAN.replace(",", " , ").replace("that", "that\u00a0"),
+    "spaces around quotes": CLEAN.replace("geven", ' "geven" '),
+    "empty column": CLEAN.replace("\n", ",\n"),
+    "one decomposed accent": CLEAN.replace("é", "e\u0301", 1),
+    "header repeated": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "ids with a decimal point": CLEAN.replace("\n12,", "\n12.0,").replace("\n7,", "\n7.0,"),
+}
+SAME_AND_REPORTED = {
+    "as Windows-1252": CLEAN.encode("cp1252"),
+    "line 3 as the header.*'My clauses'": "My clauses,,,,,\n,,,,,\n" + CLEAN,
+    "line 3 as the header.*2 line": "Made by;me\nClauses, coded, 2020\n" + SEMICOLONS,
+    "line 2 as the header": "Some clauses\n" + with_row_names(HEADER, " "),
+    "row of units": "\n".join([HEADER, ",,,(words),[%],", *ROWS]),
+    "'Total 23' below": CLEAN + "Total,,,23,,\n",
+    "'Source: novels' below": CLEAN + "\nSource: novels\n",
+    "merged 'Geven' into 'geven'": CLEAN.replace("geven", "Geven", 1),
+    "'n/a' among the numbers": CLEAN.replace("12,NA", "12,n/a"),
+    "'#DIV/0!'": CLEAN.replace("12,NA", "12,#DIV/0!"),
+}
+REFUSED = {
+    "is empty": "",
+    "no rows below the header": HEADER,
+    "line 1 holds data": "\n".join(ROWS),
+    "line 7 has 7 cells, but the header has 6": CLEAN + "7,a,well, that,1,2,TRUE\n",
+    "line 3 has 5 cells": CLEAN.replace(",", " ").replace("that 1", "1"),
+    "line 3 has a quotation mark": CLEAN.replace("that", '"that', 1),
+    "several columns are named 'verb'": CLEAN.replace("length", "verb"),
+    r"'length' holds numbers, but also 'about 5' \(first on line 6": CLEAN.replace(
+        ",5", ",about 5"
+    ),
+    "'rate' holds numbers, but also 'nan'": CLEAN.replace("12,NA", "12,nan"),
+    "no decimal mark fits all of column 'rate'": SEMICOLONS.replace("1,5", "1.5"),
+    "'1,234' in column 'n' may be 1234 or 1.234": "verb\tn\ngive\t1,234\nsend\t12\n",
+    "'1.234' in column 'n' may be 1.234 or 1234": "verb;n\ngive;1.234\nsend;12\n",
+}
+
+
+@pytest.mark.parametrize("case", SAME_IN_SILENCE)
+def test_ways_of_saving_give_the_clean_table(read, case):
+    assert_frame_equal(read(SAME_IN_SILENCE[case]), EXPECTED)
+
+
+@pytest.mark.parametrize("message", SAME_AND_REPORTED)
+def test_repairs_are_reported(read, message):
+    with pytest.warns(TableWarning, match=message):
+        assert_frame_equal(read(SAME_AND_REPORTED[message]), EXPECTED)
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_ambiguous_files_get_a_message_with_the_cause(read, message):
+    with pytest.raises(ValueError, match=f"^table.csv: .*{message}"):
+        read(REFUSED[message])
+
+
+def test_options_settle_what_is_ambiguous(read):
+    text = "verb\tn\tregion\tperson\nEssen\t1,234\tNA\t1\nessen\t?\tEU\t3\n"
+    table = read(text, decimal=",", missing=["?"], words=["person"], merge_case=False)
+    assert table.iloc[0].tolist() == ["Essen", 1.234, "NA", "1"]
+    assert read(text, decimal=".", missing="?", merge_case=False)["n"][0] == 1234
+    assert read("a,b\nдать,1\n".encode("cp1251"), encoding="cp1251")["a"][0] == "дать"
+    assert list(read("a:b\nx:y\n", separator=":")) == ["a", "b"]
+    with pytest.raises(ValueError, match=r"words names \['preson'\]"):
+        read(text, words=["preson"])
+
+
+def test_ids_stay_ids_and_measures_stay_numbers(read):
+    table = read(
+        "Speaker_id,textID,code,tweet,SpeakerAge,LengthOfSubject,valid\n"
+        "1,5,007,1234567890123456789,30,2,1\n2,5,7,1234567890123456788,41,1,0\n"
+    )
+    assert table.iloc[0].tolist() == ["1", "5", "007", "1234567890123456789", 30, 2, 1]
+
+
+def test_words_that_look_like_something_else_stay_words(read):
+    table = read("verb,form,class,mark,n\nsum,Inf,T,-,1\ngo,Fin,F,+,2\ntotal,Inf,T,-,4\n")
+    assert table.iloc[-1].tolist() == ["total", "Inf", "T", "-", 4]
+
+
+def test_binned_numbers_are_levels(read):
+    with pytest.warns(TableWarning, match="read as words"):
+        table = read("verb,length\na,1\nb,2\nc,3\nd,4\ne,5+\n")
+    assert table["length"].tolist() == ["1", "2", "3", "4", "5+"]
+
+
+def test_lookalike_levels_are_named_and_free_text_keeps_its_case(read):
+    lines = [f"line {n},personal pronoun" for n in range(60)] + ["Line 0,personal_pronoun"]
+    with pytest.warns(TableWarning, match="'personal pronoun' and 'personal_pronoun' in 'type'"):
+        table = read("\n".join(["text,type", *lines]))
+    assert table.nunique().tolist() == [61, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ('s\tn\n"Give it\t1\nto me"\t2\n', ['"Give it', 'to me"']),
+        ('s\tn\n"No" he said\t1\nso\t2\n', ['"No" he said', "so"]),
+        ('s\tn\n"two\nlines"\t1\n"a ""b"""\t2\n', ["two\nlines", 'a "b"']),
+        ('"s" "n"\n"1" "say \\"no\\", then" 1\n"2" "so" 2\n', ['say "no", then', "so"]),
+        ("s,n\nV;PST;3,1\nV;PRS;1,2\n", ["V;PST;3", "V;PRS;1"]),
+    ],
+)
+def test_punctuation_in_concordance_lines(read, text, sentences):
+    assert read(text).to_dict("list") == {"s": sentences, "n": [1, 2]}
+
+
+def test_row_names_that_are_words_become_the_index(read):
+    table = read('"DO" "PD"\n"give" 5 1\n"send" 2 7\n')
+    assert table.to_dict("index") == {"give": {"DO": 5, "PD": 1}, "send": {"DO": 2, "PD": 7}}
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text("abé ,;\t\"'\n|", max_size=8).map("w{}w".format),
+            st.integers(-999, 999),
+            st.floats(-1e6, 1e6),
+        ),
+        min_size=1,
+        max_size=8,
+    ),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_a_csv_writer_writes_is_read_back(tmp_path_factory, rows, separator, newline):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=newline).writerows(
+        [("s", "n", "x"), *rows]
+    )
+    path = tmp_path_factory.mktemp("written") / "table.txt"
+    path.write_bytes(text.getvalue().encode())
+    assert list(read_table(path, decimal=".").itertuples(index=False, name=None)) == rows
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Coded in May"])
+    sheet = book.create_sheet("data")
+    for row in [["Clauses"], [], list(EXPECTED), *EXPECTED.fillna(np.nan).to_numpy().tolist()]:
+        sheet.append([None, *(None if pd.isna(cell) else cell for cell in row)])
+    sheet["B4"] = 12
+    book.save(path := tmp_path / "table.xlsx")
+    with pytest.warns(TableWarning, match="much shorter|line 3 as the header"):
+        assert_frame_equal(read_table(path), EXPECTED)
+    book.copy_worksheet(sheet).title = "copy"
+    book.save(path)
+    with pytest.raises(ValueError, match=r"several tables.*'data', 'copy'"):
+        read_table(path)
+    with pytest.warns(TableWarning, match="line 3 as the header"):
+        assert_frame_equal(read_table(path, sheet="copy"), EXPECTED)
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".rds", ".RData"])
+def test_typed_files_are_tidied_too_and_factors_keep_their_order(tmp_path, suffix):
+    saved = EXPECTED.assign(
+        speaker=[12, 7, np.nan, 12, 7],
+        verb=pd.Categorical.from_codes([1, 0, 2, 1, 0], ["geven", "créer", "Geven "]),
+    ).astype({"complementiser": object})
+    path = tmp_path / f"table{suffix}"
+    if suffix == ".parquet":
+        saved.to_parquet(path)
+    elif hasattr(rdata, "write_rds"):
+        write = rdata.write_rds if suffix == ".rds" else rdata.write_rda
+        write(path, saved if suffix == ".rds" else {"clauses": saved, "seed": 1})
+    else:
+        pytest.skip("this rdata cannot write")
+    with pytest.warns(TableWarning, match="merged 'Geven' into 'geven'"):
+        table = read_table(path)
+    assert_frame_equal(table, EXPECTED.astype({"verb": pd.CategoricalDtype(["geven", "créer"])}))
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.rds", "t.parquet", "t.xls"])
+def test_a_file_that_is_not_what_its_name_says(read, name):
+    with pytest.raises(ValueError, match=f"^{name}: "):
+        read(CLEAN, name)
+
+
+def test_real_tables(data_dir):
+    folder = data_dir / "tables"
+    dative = read_table(folder / "dative.csv")
+    assert_frame_equal(read_table(folder / "dative.rda").astype(object), dative.astype(object))
+    assert dative["Speaker"].isna().sum() == 903
+    assert read_table(folder / "doenLaten.RData")["Aux"].cat.categories[0] == "laten"
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        switchboard = read_table(folder / "switchboard_datives.csv")
+    assert switchboard.shape == (2360, 38)
+    assert switchboard["Speaker_id"][0] == "1176"
