@@ -1,0 +1,137 @@
+"""The two models that targeting starts from: of the outcome, and of each variable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skcausal_ling.effects._study import Study, Variable
+from skcausal_ling.learners._boosting import BoostingClassifier
+from skcausal_ling.learners._encoding import Table
+from skcausal_ling.learners._fitting import Fitted, fit_classifier
+from skcausal_ling.learners._folds import Split
+from skcausal_ling.learners._ridge import RidgeLogisticClassifier
+from skcausal_ling.learners._simplex import simplex_weights
+
+Learners = Sequence[tuple[str, Any]]
+_BATCH_ROWS = 100_000
+_MAX_BOOSTED_LEVELS = 6  # boosting grows a tree for every level in every round
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted mean of fitted classifiers."""
+
+    models: Sequence[Fitted]
+    weights: np.ndarray
+
+    def predict(self, table: Table) -> np.ndarray:
+        used = np.flatnonzero(self.weights)
+        return np.sum([self.weights[k] * self.models[k].predict(table) for k in used], axis=0)
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """For each fold, its rows and the model that predicts them."""
+
+    folds: list[tuple[np.ndarray, Blend]]
+    probabilities: np.ndarray  # of each class, for every row, from its own fold's model
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """Predictions for one variable: all that targeting needs from the models."""
+
+    q_observed: np.ndarray  # (rows,)
+    q: np.ndarray  # (rows, levels)
+    g: np.ndarray  # (rows, pools of levels)
+
+
+def cross_fit_blend(
+    learners: Learners,
+    table: Table,
+    y: np.ndarray,
+    n_classes: int,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    splits: list[Split],
+    seed: int,
+) -> CrossFit:
+    """Fit the learners on each fold's training rows, and blend them as a super learner.
+
+    The folds serve twice: a fold's blend is the one with the least log loss on the other folds'
+    held-out predictions, so that no row's own loss helps to choose the weights that predict it.
+    """
+    models = []
+    heldout = np.empty((len(learners), len(y), n_classes))
+    for train, test in splits:
+        g = None if groups is None else groups[train]
+        models.append(
+            [
+                fit_classifier(m, table.take(train), y[train], n_classes, weights[train], g, seed)
+                for _, m in learners
+            ]
+        )
+        patterns, inverse = table.take(test).distinct()
+        for k, model in enumerate(models[-1]):
+            heldout[k, test] = model.predict(patterns)[inverse]
+    # Log loss needs only the probability of the observed class, however many classes there are.
+    likelihood = heldout[:, np.arange(len(y)), y]
+    both = np.stack([likelihood, 1 - likelihood], axis=2)
+    hit = np.broadcast_to([1.0, 0.0], (len(y), 2))
+    folds, probabilities = [], np.empty((len(y), n_classes))
+    for (train, test), fitted in zip(splits, models, strict=True):
+        mix = np.ones(1)
+        if len(fitted) > 1:
+            rows = train[weights[train] > 0]
+            mix = simplex_weights(both[:, rows], hit[rows], weights[rows], "log_loss")
+        folds.append((test, Blend(fitted, mix)))
+        probabilities[test] = np.tensordot(mix, heldout[:, test], 1)
+    return CrossFit(folds, probabilities)
+
+
+def counterfactuals(study: Study, variable: Variable, outcome: CrossFit) -> np.ndarray:
+    """``P(y = 1)`` of every row with the variable set to each level, predicted in batches on the
+    distinct patterns of the other columns."""
+    table = study.table.select(variable.model_columns)
+    j, n_levels = variable.model_columns.index(variable.position), len(variable.levels)
+    q = np.empty((len(table), n_levels))
+    for rows, model in outcome.folds:
+        contexts = table.take(rows)
+        contexts.values[:, j] = 0
+        patterns, inverse = contexts.distinct()
+        step, batches = max(_BATCH_ROWS // n_levels, 1), []
+        for start in range(0, len(patterns), step):
+            values = np.repeat(patterns.values[start : start + step], n_levels, axis=0)
+            values[:, j] = np.resize(variable.encoded, len(values))
+            batches.append(model.predict(Table(table.columns, values))[:, study.positive])
+        q[rows] = np.concatenate(batches).reshape(-1, n_levels)[inverse]
+    return q
+
+
+def default_propensity(method: str, n_levels: int) -> Learners:
+    if method == "paper":
+        return [("glm", RidgeLogisticClassifier(flexible=False, alpha=1e-6))]
+    learners: list[tuple[str, Any]] = [
+        ("glm", RidgeLogisticClassifier()),
+        ("shrunk glm", RidgeLogisticClassifier(alpha=30)),
+    ]
+    if n_levels <= _MAX_BOOSTED_LEVELS:
+        learners.append(("boosting", BoostingClassifier(n_estimators=40, learning_rate=0.25)))
+    return learners
+
+
+def propensities(
+    study: Study, variable: Variable, learners: Learners, splits: list[Split], seed: int
+) -> np.ndarray:
+    """The probability of each pool of levels given the columns adjusted for."""
+    weights = study.weights(variable.observed)
+    pools, n_pools = variable.pool[variable.level], variable.pool.max() + 1
+    if not variable.adjust or n_pools == 1 or not all(weights[rows].any() for rows, _ in splits):
+        return np.tile(np.bincount(pools, weights, n_pools) / weights.sum(), (len(pools), 1))
+    table = study.table.select(variable.adjust)
+    fit = cross_fit_blend(learners, table, pools, n_pools, weights, study.groups, splits, seed)
+    return fit.probabilities

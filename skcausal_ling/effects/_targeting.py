@@ -1,0 +1,144 @@
+"""The targeting step, as plain functions on arrays.
+
+Every effect is a function of adjusted probabilities: for each level of a variable, the mean over
+some population of ``P(y = 1)`` with the variable set to that level. Both methods update the
+outcome model until those means solve the efficient influence equation. They differ in where the
+inverse propensity enters, and in the variance.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit
+
+from skcausal_ling.effects._dependence import Dependence
+from skcausal_ling.effects._fluctuation import fit_logistic
+from skcausal_ling.effects._inference import Estimates, positive_part
+
+PRIOR_PRECISION = 1.0  # of each robust fluctuation, on the log odds scale
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What targeting needs, for n rows and K levels."""
+
+    y: np.ndarray  # 0 or 1
+    level: np.ndarray  # the level that each row has
+    q_observed: np.ndarray  # predicted P(y = 1) of each row as it is
+    q: np.ndarray  # (n, K): the same with the variable set to each level
+    population: np.ndarray  # each row's share of the mean; sums to one
+    balance: np.ndarray  # weights that make each level's rows stand for the population
+    clusters: np.ndarray  # (n, 1) group codes; for two-way clustering (n, 3), the last crossed
+    n_clusters: tuple[int, ...]  # of the whole table, so that results on subsets can be stacked
+
+
+def target_plain(problem: Problem, g: np.ndarray | None, basis: np.ndarray) -> Estimates:
+    """Equations 21 to 26 of Chambaz and Desagulier, with the influence curve's variance.
+
+    The clever covariate of level k is ``basis[k] / g[:, k]``. Without ``g``, the inverse
+    propensity stays in the weights and the covariate is ``basis[k]``.
+    """
+    rows = np.arange(len(problem.y))
+    inverse = np.ones((len(rows), len(basis))) if g is None else 1 / g
+    own = inverse[rows, problem.level]
+    offset = logit(problem.q_observed)
+    shift = basis @ fit_logistic(
+        problem.y, problem.balance / own, problem.level, basis, offset, own
+    )
+    residual = problem.y - expit(offset + own * shift[problem.level])
+    q = expit(logit(problem.q) + inverse * shift)
+    means = problem.population @ q
+    influences = [
+        _sums(c, n, problem.level, len(basis), problem.balance * residual).toarray()
+        + _group_means(c, n, problem.population, q, means)
+        for c, n in zip(problem.clusters.T, problem.n_clusters, strict=True)
+    ]
+    return _estimates(problem, means, influences, ())
+
+
+def target_robust(
+    problem: Problem, g: np.ndarray | None, dependence: Dependence, basis: np.ndarray
+) -> Estimates:
+    """One penalised intercept for each pool of levels, with the inverse propensity as a weight.
+
+    ``basis[k, b]`` is level k's share of pool b; the identity keeps the levels apart. The variance
+    is the larger of two. One is a jackknife of this step over groups, with the models fixed. The
+    other is what the models themselves imply, and it counts through ``g`` the rare, heavily
+    weighted rows that this sample happens to lack.
+    """
+    y, level, population = problem.y, problem.level, problem.population
+    pool, share = basis.argmax(axis=1), basis.max(axis=1)
+    n_pools = basis.shape[1]
+    weights = problem.balance * share[level]
+    # In units of effective rows, the penalty is a normal prior on each intercept.
+    penalty = PRIOR_PRECISION * dependence.repeats * np.bincount(pool[level], weights**2, n_pools)
+    penalty = np.maximum(penalty / np.bincount(pool[level], weights, n_pools).clip(1e-300), 1e-12)
+    offset = logit(problem.q_observed)
+    shift = fit_logistic(y, weights, pool[level], np.eye(n_pools), offset, penalty=penalty)[pool]
+    fitted = expit(offset + shift[level])
+    q = problem.q * np.exp(shift)
+    q /= q + 1 - problem.q
+    means = population @ q
+    spread = q * (1 - q)
+    slope = population @ spread
+    score, information = weights * (y - fitted), weights * fitted * (1 - fitted)
+    curvature = np.bincount(pool[level], information, n_pools) + penalty
+
+    influences = []
+    for c, n in zip(problem.clusters.T, problem.n_clusters, strict=True):
+        steps, removed = (_sums(c, n, pool[level], n_pools, x) for x in (score, information))
+        steps.data /= curvature[removed.indices] - removed.data
+        plug_in = _group_means(c, n, population, q, means)
+        if not influences:
+            between_rows = plug_in.T @ plug_in
+        plug_in /= np.maximum(1 - np.bincount(c, population, n), 1e-3)[:, None]
+        plug_in += steps[:, pool].multiply(slope).toarray()
+        influences.append(plug_in)
+
+    # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger spread.
+    initial_spread = problem.q * (1 - problem.q)
+    use_initial = population @ initial_spread > slope
+    spread[:, use_initial] = initial_spread[:, use_initial]
+    p = np.where(use_initial[level], problem.q_observed, fitted)
+    noise = problem.balance * np.sqrt(p * (1 - p))
+    seen = np.bincount(level, noise**2, len(pool))
+    unseen = 0 if g is None else np.maximum(population**2 @ (spread / g) - seen, 0)
+    by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, len(pool), noise)
+    modelled = (
+        between_rows
+        + np.diag(dependence.own * seen + dependence.dispersion * unseen)
+        + dependence.shared * (by_group.T @ by_group).toarray()
+    )
+    return _estimates(problem, means, influences, (modelled,))
+
+
+def _sums(
+    rows: np.ndarray, n_rows: int, columns: np.ndarray, n_columns: int, values: np.ndarray
+) -> sparse.csr_array:
+    return sparse.csr_array((values, (rows, columns)), shape=(n_rows, n_columns))
+
+
+def _group_means(
+    groups: np.ndarray, n_groups: int, population: np.ndarray, q: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """Each group's part in the error of ``population @ q``."""
+    sums = _sums(groups, n_groups, np.arange(len(q)), len(q), population) @ q
+    sums -= np.outer(np.bincount(groups, population, n_groups), means)
+    return sums
+
+
+def _estimates(
+    problem: Problem,
+    means: np.ndarray,
+    influences: list[np.ndarray],
+    bounds: tuple[np.ndarray, ...],
+) -> Estimates:
+    if len(influences) == 3:
+        first, second, crossed = (x.T @ x for x in influences)
+        bounds += (first + positive_part(second - crossed),)
+    n_groups = min(np.count_nonzero(np.bincount(c)) for c in problem.clusters.T)
+    initial = problem.population @ problem.q
+    return Estimates(means, initial, influences[0], bounds, max(n_groups - 1, 1))
