@@ -19,7 +19,7 @@ from skcausal_ling._progress import progress
 from skcausal_ling.effects._analysis import Question, analyse, reference_place
 from skcausal_ling.effects._nuisance import (
     Blend,
-    CrossFit,
+    FoldBlends,
     Nuisance,
     counterfactuals,
     cross_fit_blend,
@@ -29,12 +29,11 @@ from skcausal_ling.effects._nuisance import (
 from skcausal_ling.effects._results import Result
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._tables import EffectTables, check_choice
-from skcausal_ling.learners._base import check_frame
-from skcausal_ling.learners._boosting import BoostingClassifier
+from skcausal_ling.learners._base import check_frame, one_thread
 from skcausal_ling.learners._encoding import Table, is_quantity
-from skcausal_ling.learners._fitting import fit_classifier, one_thread
+from skcausal_ling.learners._fitting import fit_classifier
 from skcausal_ling.learners._folds import Split, make_splits, require_columns, split_off_groups
-from skcausal_ling.learners._ridge import RidgeLogisticClassifier
+from skcausal_ling.learners._libraries import library
 
 MAX_SUBGROUPS = 50
 
@@ -99,7 +98,7 @@ class Task:
     study: Study
     variable: Variable
     question: Question
-    outcome: CrossFit
+    outcome: FoldBlends
     propensity_model: Any
     splits: list[Split]
     method: str
@@ -246,27 +245,24 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
 
     def _fit_outcome(
         self, study: Study, columns: tuple[int, ...], splits: list[Split], seed: int
-    ) -> tuple[CrossFit, Blend, list[str]]:
-        learners = [
-            ("glm", RidgeLogisticClassifier()),
-            ("pairs", RidgeLogisticClassifier(interactions=True)),
-            ("boosting", BoostingClassifier()),
-        ]
+    ) -> tuple[FoldBlends, Blend]:
+        """The outcome models of the folds, and the one fitted to all rows."""
+        learners = dict(library())
         if self.outcome_model is not None:
-            learners = [(type(self.outcome_model).__name__, self.outcome_model)]
+            learners = {type(self.outcome_model).__name__: self.outcome_model}
         table = study.table.select(columns)
         data = table, study.labels, len(study.classes), study.weights(), study.groups
-        fit = cross_fit_blend(learners, *data, splits, seed)
+        fit = cross_fit_blend(list(learners.items()), *data, splits, seed, self.n_jobs)
         mix = np.mean([blend.weights for _, blend in fit.folds], axis=0)
-        whole = Blend([fit_classifier(m, *data, seed) for _, m in learners], mix)
+        whole = Blend([fit_classifier(learners[name], *data, seed) for name in fit.names], mix)
         if self.method == "paper":
-            fit = CrossFit([(np.arange(len(table)), whole)], whole.predict(table))
-        return fit, whole, [name for name, _ in learners]
+            fit = FoldBlends(fit.names, [(np.arange(len(table)), whole)], whole.predict(table))
+        return fit, whole
 
-    def _record(self, study: Study, fit: CrossFit, whole: Blend, names: list[str]) -> None:
+    def _record(self, study: Study, fit: FoldBlends, whole: Blend) -> None:
         self._predictor, self._columns = whole, study.table.columns
         self.classes_, self.pos_label_ = study.classes, study.classes.tolist()[study.positive]
-        self.weights_ = pd.Series(whole.weights, index=names)
+        self.weights_ = pd.Series(whole.weights, index=fit.names)
         self.n_groups_ = int(study.clusters[:, 0].max() + 1)
         self.outcome_predictions_ = pd.DataFrame(
             {"observed": study.y > 0, "probability": fit.probabilities[:, study.positive]}

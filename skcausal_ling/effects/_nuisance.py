@@ -11,10 +11,11 @@ import numpy as np
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.learners._boosting import BoostingClassifier
 from skcausal_ling.learners._encoding import Table
-from skcausal_ling.learners._fitting import Fitted, fit_classifier
+from skcausal_ling.learners._fitting import Fitted
 from skcausal_ling.learners._folds import Split
 from skcausal_ling.learners._ridge import RidgeLogisticClassifier
 from skcausal_ling.learners._simplex import simplex_weights
+from skcausal_ling.learners._stacking import cross_fit
 
 Learners = Sequence[tuple[str, Any]]
 _BATCH_ROWS = 100_000
@@ -34,9 +35,10 @@ class Blend:
 
 
 @dataclass(frozen=True)
-class CrossFit:
+class FoldBlends:
     """For each fold, its rows and the model that predicts them."""
 
+    names: list[str]  # of the learners
     folds: list[tuple[np.ndarray, Blend]]
     probabilities: np.ndarray  # of each class, for every row, from its own fold's model
 
@@ -59,41 +61,31 @@ def cross_fit_blend(
     groups: np.ndarray | None,
     splits: list[Split],
     seed: int,
-) -> CrossFit:
+    n_jobs: int | None = None,
+) -> FoldBlends:
     """Fit the learners on each fold's training rows, and blend them as a super learner.
 
     The folds serve twice: a fold's blend is the one with the least log loss on the other folds'
     held-out predictions, so that no row's own loss helps to choose the weights that predict it.
     """
-    models = []
-    heldout = np.empty((len(learners), len(y), n_classes))
-    for train, test in splits:
-        g = None if groups is None else groups[train]
-        models.append(
-            [
-                fit_classifier(m, table.take(train), y[train], n_classes, weights[train], g, seed)
-                for _, m in learners
-            ]
-        )
-        patterns, inverse = table.take(test).distinct()
-        for k, model in enumerate(models[-1]):
-            heldout[k, test] = model.predict(patterns)[inverse]
+    fits = cross_fit(learners, table, y, n_classes, weights, groups, splits, seed, n_jobs)
+    heldout = fits.heldout
     # Log loss needs only the probability of the observed class, however many classes there are.
     likelihood = heldout[:, np.arange(len(y)), y]
     both = np.stack([likelihood, 1 - likelihood], axis=2)
     hit = np.broadcast_to([1.0, 0.0], (len(y), 2))
     folds, probabilities = [], np.empty((len(y), n_classes))
-    for (train, test), fitted in zip(splits, models, strict=True):
+    for (train, test), fitted in zip(splits, fits.models, strict=True):
         mix = np.ones(1)
         if len(fitted) > 1:
             rows = train[weights[train] > 0]
             mix = simplex_weights(both[:, rows], hit[rows], weights[rows], "log_loss")
         folds.append((test, Blend(fitted, mix)))
         probabilities[test] = np.tensordot(mix, heldout[:, test], 1)
-    return CrossFit(folds, probabilities)
+    return FoldBlends(fits.names, folds, probabilities)
 
 
-def counterfactuals(study: Study, variable: Variable, outcome: CrossFit) -> np.ndarray:
+def counterfactuals(study: Study, variable: Variable, outcome: FoldBlends) -> np.ndarray:
     """``P(y = 1)`` of every row with the variable set to each level, predicted in batches on the
     distinct patterns of the other columns."""
     table = study.table.select(variable.model_columns)
