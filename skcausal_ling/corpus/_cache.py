@@ -1,0 +1,182 @@
+"""The cache folder: named arrays under content keys, checksummed and written atomically."""
+
+import hashlib
+import os
+import re
+import shutil
+import uuid
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from skcausal_ling import __version__
+
+# Part of every key: raise it when what is read or counted changes.
+_REVISION = f"{__version__}/1"
+_OWN_NAME = re.compile(r"[0-9a-f]{40}\.(shard|index|counts|lock|partial)")
+
+Folder = str | os.PathLike[str]
+
+
+def content_key(*parts: object) -> str:
+    """Hash bytes, and the ``repr`` of anything else."""
+    digest = hashlib.sha256(_REVISION.encode())
+    for part in parts:
+        data = part if isinstance(part, bytes | pa.Buffer) else ascii(part).encode()
+        digest.update(b"%d:" % len(data))
+        digest.update(data)
+    return digest.hexdigest()[:40]
+
+
+def pack(arrays: dict[str, np.ndarray | pa.Array]) -> pa.Buffer:
+    """Serialise arrays of any lengths as one row of Arrow lists."""
+    lists = {name: pa.LargeListArray.from_arrays([0, len(a)], a) for name, a in arrays.items()}
+    batch, sink = pa.record_batch(lists), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write(batch)
+    return sink.getvalue()
+
+
+def unpack(payload: pa.Buffer) -> dict:
+    """Undo :func:`pack` without copying: numbers come back in numpy, strings in Arrow."""
+    batch = pa.ipc.open_stream(payload).read_next_batch()
+    arrays = zip(batch.schema.names, (column.values for column in batch.columns), strict=True)
+    return {name: a if pa.types.is_large_string(a.type) else a.to_numpy() for name, a in arrays}
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A cache folder, or none. It can be written to only inside :meth:`locked`."""
+
+    folder: Path | None
+    scratch: Path | None = None
+
+    @classmethod
+    def at(cls, folder: Folder | bool | None) -> "Cache":
+        """Resolve a ``cache`` parameter."""
+        if folder is False:
+            return cls(None)
+        if folder is None or folder is True:
+            default = user_cache_path("skcausal_ling", appauthor=False)
+            folder = os.environ.get("SKCAUSAL_LING_CACHE") or default
+        return cls(Path(folder).expanduser().absolute())
+
+    def read(self, name: str) -> pa.Buffer | None:
+        """Return an entry, or None if it is absent or fails its checksum."""
+        if self.folder is None:
+            return None
+        try:
+            with pa.OSFile(str(self.folder / name)) as file:
+                data = file.read_buffer()
+        except OSError:
+            return None
+        if len(data) <= 4:
+            return None
+        payload = data[: len(data) - 4]
+        return payload if _checksum(payload) == data[len(payload) :].to_pybytes() else None
+
+    def write(self, name: str, payload: pa.Buffer | bytes) -> bool:
+        """Store an entry, and tell whether the disk took it."""
+        if self.folder is None or self.scratch is None:
+            return False
+        draft = self.scratch / uuid.uuid4().hex
+        try:
+            with draft.open("wb") as file:
+                file.write(payload)
+                file.write(_checksum(payload))
+            draft.replace(self.folder / name)
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+            return False
+        return True
+
+    @contextmanager
+    def locked(self, key: str) -> Iterator["Cache"]:
+        """Wait for other processes doing the job ``key``, and yield a cache to write to.
+
+        Drafts go to a folder of the job's own, which leaves with the job or, if that is killed,
+        with its next run.
+        """
+        with ExitStack() as stack:
+            writable = self
+            if self.folder is not None:
+                scratch = self.folder / f"{key}.partial"
+                with suppress(OSError):  # Then writes fail, and the writer says so.
+                    self.folder.mkdir(parents=True, exist_ok=True)
+                    stack.enter_context(FileLock(self.folder / f"{key}.lock"))
+                    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+                    scratch.mkdir(exist_ok=True)
+                    writable = replace(self, scratch=scratch)
+            yield writable
+
+    def warn_unwritable(self) -> None:
+        """Say that results stay in memory, unless no cache was wanted."""
+        if self.folder is not None:
+            warnings.warn(
+                f"The cache folder {self.folder} is full or cannot be written to, so results are "
+                "kept in memory. Choose another with Corpus(cache=...) or SKCAUSAL_LING_CACHE.",
+                stacklevel=2,
+            )
+
+
+def _checksum(payload: pa.Buffer | bytes) -> bytes:
+    return zlib.crc32(payload).to_bytes(4, "little")
+
+
+def is_cache_file(name: str) -> bool:
+    """Tell whether the library gives this name to a file or folder of its cache."""
+    return _OWN_NAME.fullmatch(name) is not None
+
+
+def _entries(cache: Folder | bool | None) -> list[Path]:
+    folder = Cache.at(cache).folder
+    return [path for path in folder.glob("*") if is_cache_file(path.name)] if folder else []
+
+
+def cache_size(cache: Folder | bool | None = None) -> int:
+    """Return the bytes that the library holds in a cache folder.
+
+    Parameters
+    ----------
+    cache : path, optional
+        The folder, as given to :class:`Corpus`. By default the default one.
+
+    Examples
+    --------
+    >>> cache_size("no such folder")
+    0
+    """
+    size = 0
+    for entry in _entries(cache):
+        for path in entry.glob("*") if entry.is_dir() else [entry]:
+            with suppress(FileNotFoundError):
+                size += path.stat().st_size
+    return size
+
+
+def clear_cache(cache: Folder | bool | None = None) -> None:
+    """Remove what the library wrote to a cache folder, and nothing else.
+
+    Parameters
+    ----------
+    cache : path, optional
+        The folder, as given to :class:`Corpus`. By default the default one.
+
+    Examples
+    --------
+    >>> clear_cache("no such folder")
+    """
+    for entry in _entries(cache):
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        else:
+            entry.unlink(missing_ok=True)

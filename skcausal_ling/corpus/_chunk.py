@@ -1,0 +1,211 @@
+"""A run of whole sentences as integer columns: what readers make and contexts consume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skcausal_ling.corpus._column import STRING, Column, ranges
+from skcausal_ling.corpus._errors import Malformed
+from skcausal_ling.corpus._metadata import Notes
+from skcausal_ling.corpus._tagsets import universal_tag
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STANDARD_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "misc")
+
+
+class Edges(NamedTuple):
+    """Dependency edges: token indices of the dependent and its head, and the relation."""
+
+    dependent: np.ndarray
+    head: np.ndarray
+    deprel: Column
+
+
+def _no_edges() -> Edges:
+    return Edges(np.zeros(0, np.int32), np.zeros(0, np.int32), Column.empty(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Whole sentences of a corpus. ``chunk["lemma"]`` is a :class:`Column`, an entry a token.
+
+    Attributes
+    ----------
+    columns : dict of Column
+        ``form``, ``lemma``, ``upos``, ``xpos``, ``feats``, ``deprel``, ``misc`` and any others.
+    starts : ndarray of shape (n_sentences + 1,)
+        The index of each sentence's first token, then the number of tokens.
+    head_ids : ndarray
+        Heads as CoNLL numbers them: from 1 within the sentence, 0 for none. See ``head``.
+    secondary : Edges
+        Edges outside the tree: Alpino's co-indexed nodes.
+    scheme : {"ud", "alpino", "stanford", "other"} or None
+        Whose relation names these are; None without a parse.
+
+    Examples
+    --------
+    >>> from skcausal_ling import Corpus
+    >>> chunk = next(Corpus.from_sentences([["dogs", "bark"], ["hush"]]).chunks())
+    >>> chunk["form"].strings().tolist(), chunk.sentence.tolist()
+    (['dogs', 'bark', 'hush'], [0, 0, 1])
+    """
+
+    columns: dict[str, Column]
+    starts: np.ndarray
+    head_ids: np.ndarray
+    notes: Notes
+    secondary: Edges = field(default_factory=_no_edges)
+    scheme: str | None = None
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self.columns:
+            raise ValueError(f"The corpus has no column {name!r}. It has {list(self.columns)}.")
+        return self.columns[name]
+
+    @property
+    def n_sentences(self) -> int:
+        """The number of sentences."""
+        return len(self.starts) - 1
+
+    @cached_property
+    def sentence(self) -> np.ndarray:
+        """For each token, the index of its sentence."""
+        return np.repeat(np.arange(self.n_sentences, dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def head(self) -> np.ndarray:
+        """For each token, the index of its head in the chunk, or -1."""
+        before = np.repeat(self.starts[:-1].astype(np.int32) - 1, np.diff(self.starts))
+        return before * (self.head_ids > 0) + self.head_ids - (self.head_ids == 0)
+
+    @cached_property
+    def edges(self) -> Edges:
+        """The edges of the trees, then the secondary ones."""
+        dependent = np.flatnonzero(self.head_ids)
+        return Edges(
+            np.concatenate([dependent, self.secondary.dependent]),
+            np.concatenate([self.head[dependent], self.secondary.head]),
+            Column.concatenate([self["deprel"].take(dependent), self.secondary.deprel]),
+        )
+
+    def metadata(self, key: str) -> Column:
+        """Return one field of :meth:`sentences` as a column with an entry per sentence."""
+        records = self.notes.records(np.arange(self.n_sentences))
+        return Column.encode([record.get(key, "") for record in records])
+
+    def sentences(self, indices: Sequence[int] | np.ndarray | None = None) -> "pd.DataFrame":
+        """Describe these sentences (by default all), a row each.
+
+        The columns are ``sent_id``, ``document``, ``speaker``, ``text``, ``file`` and whatever
+        other metadata the sentences have.
+        """
+        import pandas as pd
+
+        asked = np.arange(self.n_sentences) if indices is None else np.asarray(indices, np.intp)
+        distinct, rows = np.unique(asked, return_inverse=True)
+        pairs = zip(self.notes.records(distinct), self._texts(distinct), strict=True)
+        table = pd.DataFrame([{"text": text} | record for record, text in pairs])
+        first = ["sent_id", "document", "speaker", "text", "file"]
+        if "speaker" not in table:
+            table["speaker"] = None
+        table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
+        return table.take(rows).reset_index(drop=True)
+
+    def _texts(self, sentences: np.ndarray) -> list[str]:
+        lengths = np.diff(self.starts)[sentences]
+        tokens = ranges(self.starts[sentences], lengths)
+        forms = self["form"].values.take(self["form"].codes[tokens])
+        lists = pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), forms)
+        return pc.binary_join(lists, pa.scalar(" ", STRING)).to_pylist()
+
+    def to_arrays(self) -> dict[str, np.ndarray | pa.Array]:
+        """Flatten the chunk for the cache, each array in the narrowest type that holds it."""
+        arrays = {
+            "starts": self.starts,
+            "head_ids": _narrow(self.head_ids),
+            "notes": self.notes.lines,
+            "note_sentences": self.notes.sentences,
+            "dependents": self.secondary.dependent,
+            "heads": self.secondary.head,
+        }
+        for name, column in {**self.columns, "": self.secondary.deprel}.items():
+            arrays |= {f"codes:{name}": _narrow(column.codes), f"values:{name}": column.values}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: dict) -> "Chunk":
+        """Undo :meth:`to_arrays`."""
+        columns = {
+            name: Column(arrays[f"codes:{name}"].astype(np.int32), arrays[f"values:{name}"])
+            for name in (key.removeprefix("codes:") for key in arrays if key.startswith("codes:"))
+        }
+        secondary = Edges(arrays["dependents"], arrays["heads"], columns.pop(""))
+        notes = Notes(arrays["note_sentences"], arrays["notes"])
+        return cls(columns, arrays["starts"], arrays["head_ids"].astype(np.int32), notes, secondary)
+
+
+def _narrow(array: np.ndarray) -> np.ndarray:
+    return array.astype(np.min_scalar_type(array.max(initial=0)))
+
+
+def assemble(
+    columns: dict[str, Column],
+    starts: np.ndarray,
+    notes: Notes,
+    head_ids: np.ndarray | None = None,
+    secondary: Edges | None = None,
+) -> Chunk:
+    """Make a chunk of what a reader found: fill in what follows from the rest, check the trees.
+
+    Raises ``Malformed`` with the index of a token.
+    """
+    n_tokens = int(starts[-1])
+    columns = dict.fromkeys(STANDARD_COLUMNS, Column.empty(n_tokens)) | columns
+    for name in STANDARD_COLUMNS[2:]:
+        if pc.any(pc.equal(columns[name].values, "_")).as_py():
+            values = columns[name].values
+            columns[name] = columns[name].relabel(pc.if_else(pc.equal(values, "_"), "", values))
+    columns["lemma"] = _lemmas(columns["lemma"], columns["form"], starts)
+    untagged = columns["upos"].isin([""])
+    if untagged.any():
+        columns["upos"] = columns["upos"].replace(untagged, columns["xpos"].map(universal_tag))
+    heads = np.zeros(n_tokens, np.int32) if head_ids is None else head_ids
+    chunk = Chunk(columns, starts, heads, notes, secondary or _no_edges())
+    if head_ids is not None:
+        _check_trees(chunk)
+    return chunk
+
+
+def _lemmas(lemma: Column, form: Column, starts: np.ndarray) -> Column:
+    """Use the form where no lemma is given. ``_`` is a word, unless a sentence has no other."""
+    missing = lemma.isin(["", "<unknown>"])
+    blank = lemma.isin(["_"])
+    if blank.any():
+        missing |= np.repeat(np.logical_and.reduceat(blank, starts[:-1]), np.diff(starts))
+    return form if missing.all() else lemma.replace(missing, form)
+
+
+def _check_trees(chunk: Chunk) -> None:
+    lengths = np.diff(chunk.starts)
+    sentence_length = np.repeat(lengths, lengths)
+    for token in np.flatnonzero((chunk.head_ids > sentence_length) | (chunk.head_ids < 0))[:1]:
+        head, length = chunk.head_ids[token], sentence_length[token]
+        raise Malformed(token, f"the head is {head}, but the sentence has {length} words")
+    # Each round doubles the distance climbed; the extra entry is where roots end up and stay.
+    ancestor = np.append(chunk.head, np.int32(-1))
+    for _ in range(int(lengths.max(initial=0)).bit_length()):
+        ancestor = ancestor.take(ancestor)
+        if ancestor.max() < 0:
+            return
+    for token in ancestor[ancestor >= 0][:1]:
+        raise Malformed(token, "the heads form a cycle: this word is its own ancestor")

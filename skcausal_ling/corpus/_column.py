@@ -1,0 +1,113 @@
+"""A column of strings held as integers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+STRING = pa.large_string()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Strings as integer ``codes`` into an array of distinct ``values``.
+
+    Every method works on the distinct values, so its cost per token is one look-up.
+    The empty string stands for "not annotated".
+
+    Examples
+    --------
+    >>> column = Column.encode(["The", "dog", "the"])
+    >>> column.lower().isin(["the"]).tolist()
+    [True, False, True]
+    """
+
+    codes: np.ndarray
+    values: pa.Array
+
+    @classmethod
+    def encode(cls, strings: Iterable[str] | pa.Array) -> "Column":
+        """Encode strings, numbering them in order of first appearance."""
+        array = strings if isinstance(strings, pa.Array) else pa.array(strings, STRING)
+        encoded = array.dictionary_encode()
+        return cls(encoded.indices.to_numpy(), encoded.dictionary)
+
+    @classmethod
+    def empty(cls, length: int) -> "Column":
+        """Return a column without annotation."""
+        return cls(np.zeros(length, np.int32), pa.array([""], STRING))
+
+    @classmethod
+    def concatenate(cls, columns: list["Column"]) -> "Column":
+        """Join columns end to end."""
+        offsets = np.cumsum([0, *(len(column.values) for column in columns[:-1])], dtype=np.int32)
+        codes = np.concatenate([c.codes + n for c, n in zip(columns, offsets, strict=True)])
+        return cls._merged(codes, pa.concat_arrays([column.values for column in columns]))
+
+    @classmethod
+    def _merged(cls, codes: np.ndarray, values: pa.Array) -> "Column":
+        return cls.encode(values).take(codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, indices: np.ndarray) -> "Column":
+        """Return the entries at these positions, or under this mask."""
+        return Column(self.codes[indices], self.values)
+
+    def strings(self, indices: np.ndarray | None = None) -> np.ndarray:
+        """Return the entries (by default all) as an array of Python strings."""
+        codes = self.codes if indices is None else self.codes[indices]
+        return self.values.take(codes).to_numpy(zero_copy_only=False)
+
+    def counts(self) -> dict[str, int]:
+        """Return how often each annotated value occurs."""
+        counts = np.bincount(self.codes, minlength=len(self.values)).tolist()
+        return {s: n for s, n in zip(self.values.to_pylist(), counts, strict=True) if s and n}
+
+    def isin(self, strings: Iterable[str]) -> np.ndarray:
+        """Tell for each entry whether it is one of ``strings``."""
+        return self._spread(pc.is_in(self.values, pa.array(list(strings), STRING)))
+
+    def matches(self, regex: str) -> np.ndarray:
+        """Tell for each entry whether the (RE2) regular expression is found in it."""
+        return self._spread(pc.match_substring_regex(self.values, regex))
+
+    def where(self, predicate: Callable[[str], object]) -> np.ndarray:
+        """Tell for each entry whether it satisfies ``predicate``."""
+        return np.array([bool(predicate(s)) for s in self.values.to_pylist()], bool)[self.codes]
+
+    def map(self, function: Callable[[str], str]) -> "Column":
+        """Replace each entry by ``function(entry)``."""
+        return self.relabel(pa.array([function(s) for s in self.values.to_pylist()], STRING))
+
+    def lower(self) -> "Column":
+        """Return the column in lower case."""
+        return self.relabel(pc.utf8_lower(self.values))
+
+    def relabel(self, values: pa.Array) -> "Column":
+        """Replace the distinct values one for one; those that become equal are merged."""
+        return self._merged(self.codes, values)
+
+    def replace(self, mask: np.ndarray, other: "Column") -> "Column":
+        """Return the entries of ``other`` where ``mask`` holds, and one's own elsewhere."""
+        if not mask.any():
+            return self
+        codes = np.where(mask, other.codes + len(self.values), self.codes)
+        return self._merged(codes, pa.concat_arrays([self.values, other.values]))
+
+    def _spread(self, flags: pa.Array) -> np.ndarray:
+        return flags.to_numpy(zero_copy_only=False).take(self.codes)
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Concatenate ``arange(start, start + length)`` over all starts and lengths."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+
+
+def spans(data: bytes | np.ndarray, offsets: np.ndarray) -> pa.Array:
+    """View the stretches of ``data`` between byte offsets as binary strings, without a copy."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)

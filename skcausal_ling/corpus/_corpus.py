@@ -1,0 +1,297 @@
+"""The handle on a corpus."""
+
+import codecs
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, Self, TypeVar
+
+from skcausal_ling._progress import progress
+from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
+from skcausal_ling.corpus._chunk import Chunk
+from skcausal_ling.corpus._files import File, Text, list_files
+from skcausal_ling.corpus._index import Index, MissingShard, Shard, index_chunks, read_files
+from skcausal_ling.corpus._layout import FORMATS, Options
+from skcausal_ling.corpus._memory import describe, spacy_sentences, to_chunks
+from skcausal_ling.corpus._parallel import parallel_map
+from skcausal_ling.corpus._pieces import cut, join, parse
+
+T = TypeVar("T")
+
+CHUNK_SIZE = 16 * 2**20
+_RECENT_CORPORA = 4
+_recent: dict[tuple, Index] = {}
+
+
+class Corpus:
+    """A corpus, parsed once into integer columns that are cached on disk.
+
+    This is a light handle: it opens nothing when built, and clones to itself. Each use lists
+    the files again, and reads those that have changed.
+
+    Parameters
+    ----------
+    source : path or list of paths
+        Files, folders, globs or archives (zip, tar), plain or compressed (gz, bz2, xz).
+    format : str, optional
+        One of ``"conllu"``, ``"conllx"``, ``"alpino"``, ``"vertical"``, ``"frog"``,
+        ``"word_tag"``, ``"text"`` and ``"tokens"``. By default it is found for each file.
+    columns : list of str, optional
+        The names of tab-separated columns, such as ``["form", "xpos", "lemma"]``. ``id``,
+        ``upos``, ``feats``, ``head`` and ``deprel`` have their CoNLL-U meanings, ``"_"`` skips a
+        column, and any other name keeps it.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    cache : path or False, optional
+        The cache folder. By default ``$SKCAUSAL_LING_CACHE``, or else the user's cache folder.
+        False keeps everything in memory.
+    n_jobs : int, optional
+        The number of workers that read and count, as in joblib.
+    chunk_size : int, default=16 MiB
+        About how many bytes of text a worker handles at once. Counts do not depend on it.
+
+    Examples
+    --------
+    >>> corpus = Corpus.from_sentences([["the", "dog", "barks"], ["a", "cat", "purrs"]])
+    >>> corpus.n_words, corpus.n_sentences
+    (6, 2)
+    >>> Corpus("novels/*.conllu.gz", n_jobs=2)
+    Corpus('novels/*.conllu.gz')
+    """
+
+    def __init__(
+        self,
+        source: Folder | Iterable[Folder],
+        *,
+        format: str | None = None,
+        columns: Sequence[str] | None = None,
+        encoding: str = "utf-8",
+        cache: Folder | bool | None = None,
+        n_jobs: int | None = None,
+        chunk_size: int = CHUNK_SIZE,
+    ) -> None:
+        sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+        for item in sources:
+            if not isinstance(item, str | os.PathLike):
+                raise TypeError(
+                    f"source must be a path or a list of paths, but has {item!r:.60}. For text in "
+                    "memory, use Corpus.from_sentences, from_string or from_spacy."
+                )
+        if format is not None and format not in FORMATS:
+            raise ValueError(f"format must be one of {FORMATS}, got {format!r}.")
+        if not isinstance(chunk_size, Integral) or chunk_size < 1:
+            raise ValueError(f"chunk_size must be a positive number of bytes, got {chunk_size!r}.")
+        self.sources = [os.fspath(item) for item in sources]
+        self.cache = cache
+        self.n_jobs = n_jobs
+        self._options = Options(format, _column_names(columns), _codec(encoding), int(chunk_size))
+        self._in_memory: Index | None = None
+
+    @classmethod
+    def from_sentences(
+        cls,
+        sentences: Iterable[Iterable[Any]],
+        metadata: Iterable[Mapping[str, Any]] | None = None,
+        **options: Any,
+    ) -> Self:
+        """Make a corpus of sentences in memory.
+
+        Parameters
+        ----------
+        sentences : iterable of lists of tokens
+            A token is a string, a ``(form, tag)`` or ``(form, tag, lemma)`` tuple, or a dict with
+            CoNLL-U's field names in lower case (``head`` counts from 1; 0 is the root).
+        metadata : iterable of dict, optional
+            One for each sentence, with keys such as ``sent_id``, ``document`` and ``speaker``.
+        **options
+            ``cache``, ``n_jobs`` or ``chunk_size``.
+        """
+        sentences = iter(sentences)
+        first = list(islice(sentences, 1))
+        if first and hasattr(first[0], "has_annotation") and metadata is None:
+            return cls.from_spacy(chain(first, sentences), **options)
+        described = describe(chain(first, sentences), metadata)
+        return cls._of(lambda o: to_chunks(described, o.chunk_size), options)
+
+    @classmethod
+    def from_spacy(cls, docs: Iterable[Any], **options: Any) -> Self:
+        """Make a corpus of spaCy ``Doc`` objects, with whatever annotation they have.
+
+        Parameters
+        ----------
+        docs : Doc or iterable of Doc
+            For instance ``nlp.pipe(texts)``. Documents are numbered from 1.
+        **options
+            ``cache``, ``n_jobs`` or ``chunk_size``.
+        """
+        sentences = spacy_sentences([docs] if hasattr(docs, "has_annotation") else docs)
+        return cls._of(lambda o: to_chunks(sentences, o.chunk_size), options)
+
+    @classmethod
+    def from_string(cls, text: str, **options: Any) -> Self:
+        """Make a corpus of what would be the content of a file, in any of the formats.
+
+        Parameters
+        ----------
+        text : str
+            The content.
+        **options
+            Parameters of :class:`Corpus`.
+        """
+
+        def chunks(options: Options) -> Iterator[Chunk]:
+            file = File("", "text", 0, 0, 0, 0)
+            for piece in cut(file, Text("text", io.BytesIO(text.encode()).read, None), options):
+                yield parse([piece], join([piece], options), options)
+
+        return cls._of(chunks, options)
+
+    @classmethod
+    def _of(cls, chunks: Callable[[Options], Iterable[Chunk]], options: dict[str, Any]) -> Self:
+        corpus = cls([], **options)
+        corpus._in_memory = index_chunks(chunks(corpus._options))
+        return corpus
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        if self._in_memory is not None:
+            return f"Corpus(<{self._in_memory.n_words} words in memory>)"
+        shown = ", ".join([*map(repr, self.sources[:3]), *["..."][: len(self.sources) > 3]])
+        return f"Corpus({shown})" if len(self.sources) == 1 else f"Corpus([{shown}])"
+
+    @property
+    def n_words(self) -> int:
+        """The number of tokens, punctuation included."""
+        return self.index().n_words
+
+    @property
+    def n_sentences(self) -> int:
+        """The number of sentences."""
+        return self.index().n_sentences
+
+    @property
+    def tags(self) -> dict[str, int]:
+        """How often each universal part of speech occurs."""
+        return dict(self.index().tags)
+
+    @property
+    def relations(self) -> dict[str, int]:
+        """How often each dependency relation occurs."""
+        return dict(self.index().relations)
+
+    @property
+    def scheme(self) -> str | None:
+        """``"ud"``, ``"alpino"``, ``"stanford"``, ``"other"``, ``"mixed"``, or None if unparsed."""
+        schemes = self.index().schemes
+        return "mixed" if len(schemes) > 1 else next(iter(schemes), None)
+
+    def require(self, annotation: str, user: str) -> None:
+        """Raise a ``ValueError`` that names ``user`` unless there is a ``"parse"`` or ``"tags"``."""
+        self.index().require(annotation, user)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield the corpus as :class:`Chunk` objects, in order."""
+        return self.map(lambda chunk: chunk, n_jobs=1)
+
+    def map(
+        self,
+        function: Callable[[Chunk], T],
+        n_jobs: int | None = None,
+        description: str = "Searching",
+        index: Index | None = None,
+    ) -> Iterator[T]:
+        """Yield ``function(chunk)`` for each chunk in order, computed in parallel through joblib.
+
+        Parameters
+        ----------
+        function : callable
+            Takes a :class:`Chunk`. It may run in several threads at once.
+        n_jobs : int, optional
+            Overrides the corpus's own.
+        description : str
+            The label of the progress bar.
+        index : optional
+            What :meth:`index` returned, to be sure that several passes see the same text.
+        """
+        index = index or self.index(n_jobs)
+        results = self._results(function, self.n_jobs if n_jobs is None else n_jobs, index)
+        with closing(results):
+            yield from progress(results, description, len(index.shards))
+
+    def _results(self, function: Callable[[Chunk], T], n_jobs: int | None, index: Index) -> Any:
+        work = partial(_apply, function, Cache.at(self.cache))
+        done, repaired_at = 0, None
+        while done < len(index.shards):
+            try:
+                with closing(parallel_map(work, index.shards[done:], n_jobs)) as results:
+                    for result in results:
+                        yield result
+                        done += 1
+            except MissingShard:
+                if repaired_at == done:
+                    raise OSError(
+                        f"Entries written to the cache folder {Cache.at(self.cache).folder} cannot "
+                        "be read back. On a cluster, every worker must see that folder."
+                    ) from None
+                key, index, repaired_at = index.key, self.index(n_jobs, verify=True), done
+                if index.key != key:
+                    raise OSError(f"{self!r} changed while it was in use. Try again.") from None
+
+    def index(self, n_jobs: int | None = None, verify: bool = False) -> Index:
+        """Bring the cache up to date with the files, and return the list of shards.
+
+        Parameters
+        ----------
+        n_jobs : int, optional
+            Overrides the corpus's own.
+        verify : bool, default=False
+            Check every cached shard now, and not only when it is used.
+        """
+        index = self._in_memory
+        if index is None:
+            if not self.sources:
+                raise ValueError("The corpus has no files: source is an empty list.")
+            files, cache = list_files(self.sources), Cache.at(self.cache)
+            state = (tuple(files), self._options, cache)
+            index = _recent.pop(state, None)
+            if index is None or verify:
+                n_jobs = self.n_jobs if n_jobs is None else n_jobs
+                index = read_files(files, self._options, cache, n_jobs, verify)
+            _recent[state] = index
+            for old in list(_recent)[:-_RECENT_CORPORA]:
+                _recent.pop(old, None)
+        return index
+
+    def cache_size(self) -> int:
+        """Return the bytes in this corpus's cache folder, which other corpora may share."""
+        return cache_size(self.cache)
+
+    def clear_cache(self) -> None:
+        """Remove what the library wrote to this corpus's cache folder, and nothing else."""
+        clear_cache(self.cache)
+
+
+def _apply(function: Callable[[Chunk], T], cache: Cache, shard: Shard) -> T:
+    return function(shard.load(cache))
+
+
+def _column_names(columns: Sequence[str] | None) -> tuple[str, ...] | None:
+    if columns is None:
+        return None
+    names = tuple(columns.replace(",", " ").split() if isinstance(columns, str) else columns)
+    if not names or not all(isinstance(name, str) and name for name in names):
+        raise ValueError(f"columns must be names, such as ['form', 'xpos'], got {columns!r}.")
+    return names
+
+
+def _codec(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+    except (LookupError, TypeError):
+        raise ValueError(f"encoding must be such as 'latin-1', got {encoding!r}.") from None

@@ -1,0 +1,204 @@
+"""Which format a text is in, what its columns are, and where it may be cut."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import mode
+
+from skcausal_ling.corpus._errors import Malformed
+from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS, universal_tag
+
+FORMATS = ("conllu", "conllx", "alpino", "vertical", "frog", "word_tag", "text", "tokens")
+SAMPLE_SIZE = 2**16
+SENTENCE_ENDS = (".", "!", "?")
+
+_CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "_", "misc")
+_FROG = ("id", "form", "lemma", "morphemes", "xpos", "_", "entity", "phrase", "head", "deprel")
+_SYNONYMS = {
+    "word": "form",
+    "token": "form",
+    "tag": "xpos",
+    "pos": "xpos",
+    "postag": "xpos",
+    "rel": "deprel",
+    "dep": "deprel",
+    "deps": "_",
+}
+_BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
+_BOUNDARIES = {
+    "blank lines": _BLANK_LINE,
+    "s tags": re.compile(rb"\n</s>[ \t\r]*\n"),
+    "punctuation": re.compile(rb"\n(?:[.!?](?:\t[^\n]*)?|</[^\t\n]*>)\r?\n"),
+    "line ends": re.compile(rb"\n"),
+    "xml": re.compile(rb"</alpino_ds\s*>"),
+}
+_WORD_LINE = re.compile(rb"^(?!#[^\t\n]|#$|<[^\t\n]*>\s*$|\0)[^\n]*?\S[^\n]*", re.MULTILINE)
+_DECLARED_COLUMNS = re.compile(
+    rb"^(?:# *global\.columns *=|<!-- #vrt positional-attributes:)([^\n>]*?)(?:-->)?\s*$", re.M
+)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,99}encoding=["']([\w.-]+)""")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said about the files."""
+
+    format: str | None
+    columns: tuple[str, ...] | None
+    encoding: str
+    chunk_size: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that a reader needs in order to start in the middle of a text."""
+
+    format: str
+    boundary: str
+    columns: tuple[str, ...] = ()
+    separator: str = ""
+    encoding: str = "utf-8"
+
+    def last_cut(self, data: bytes) -> int:
+        """Return an offset near the end of ``data`` that lies between sentences, or 0."""
+        for start in (max(len(data) - SAMPLE_SIZE, 0), 0):
+            ends = [match.end() for match in _BOUNDARIES[self.boundary].finditer(data, start)]
+            if ends:
+                return ends[-1]
+        return 0
+
+
+def normalise_newlines(data: bytes) -> bytes:
+    """Turn Windows and classic Mac line ends into ``\\n``."""
+    if b"\r" not in data:
+        return data
+    return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+def detect(name: str, start: bytes, options: Options) -> Layout:
+    """Find the layout of a text from its name and its first bytes.
+
+    This is quick. Columns that only a closer look can name are left to :func:`name_columns`.
+    """
+    start = normalise_newlines(start[:SAMPLE_SIZE])
+    first = _WORD_LINE.search(start)
+    fields = first[0].split(b"\t") if first else []
+    declared = _DECLARED_COLUMNS.search(start, 0, first.start() if first else len(start))
+    columns = options.columns or (declared and declared[1].decode(errors="replace").split())
+    format = options.format or _format(name.lower(), start, fields, bool(columns))
+    if format == "alpino":
+        stated = _XML_ENCODING.match(start.lstrip()) if options.encoding == "utf-8" else None
+        return Layout(format, "xml", encoding=stated[1].decode().lower() if stated else "utf-8")
+    if format in ("text", "tokens"):
+        return Layout(format, "line ends")
+    if format == "word_tag":
+        return Layout(format, "line ends", separator=_tag_separator(start) or "_")
+    if columns:
+        names = tuple(_SYNONYMS.get(name, name) for name in (c.lower().strip("/") for c in columns))
+    elif format == "vertical":
+        widths = [line.rstrip().count(b"\t") + 1 for line in _WORD_LINE.findall(start[:1024])]
+        names = ("?",) * mode(widths or [len(fields) or 1])
+    else:
+        names = _FROG[: len(fields) or None] if format == "frog" else _CONLLU
+        names = (*names[:8], "_", "_") if format == "conllx" else names
+    if format != "vertical":
+        return Layout(format, "blank lines", names)
+    if re.search(rb"(?m)^<s[ >]", start):
+        return Layout(format, "s tags", names)
+    spaced = re.search(rb"[^>\s][ \t]*\n[ \t]*\n\s*[^<\s]", start)
+    return Layout(format, "blank lines" if spaced else "punctuation", names)
+
+
+def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> str:
+    if re.search(rb"<alpino_ds[\s>]", start) and start.lstrip().startswith(b"<"):
+        return "alpino"
+    if re.search(r"\.(conllu|conllup|cupt)\b[^/]*$", name):
+        return "conllu"
+    numbered = len(fields) > 2 and re.match(rb"\d", fields[0])
+    if has_columns:
+        return "conllu" if b"global.columns" in start else "vertical"
+    if numbered and len(fields) > 5 and re.fullmatch(rb"[01]\.\d{3,}", fields[5]):
+        return "frog"
+    if numbered and len(fields) == 10:
+        return "conllx" if re.search(r"\.conllx\b", name) else "conllu"
+    lines = [line for line in _WORD_LINE.findall(start[:4096]) if not line.startswith(b"#")]
+    if re.search(r"\.(vrt|vert)\b[^/]*$", name) or (
+        len(fields) > 1 and sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
+    ):
+        return "vertical"
+    if lines and re.search(r"\.xml\b[^/]*$", name):
+        raise Malformed(0, "this XML is neither Alpino nor vertical text, so it cannot be read")
+    if re.search(r"\.conllx?\b[^/]*$", name) or re.search(rb"(?m)^# (sent_id|text) =", start):
+        return "conllu"
+    return "word_tag" if _tag_separator(start) else "text"
+
+
+def _tag_separator(start: bytes) -> str:
+    words = start[:4096].split()
+    for separator in "_/":
+        tagged = sum(separator.encode() in word[1:-1] for word in words)
+        if words and tagged >= 0.8 * len(words):
+            return separator
+    return ""
+
+
+def name_columns(layout: Layout, start: bytes) -> Layout:
+    """Name the columns of a vertical file by what they hold, if nothing else has."""
+    if "?" not in layout.columns:
+        return layout
+    lines = _WORD_LINE.findall(normalise_newlines(start[:SAMPLE_SIZE]))[:500]
+    rows = [line.decode(errors="replace").split("\t") for line in lines]
+    rows = [row for row in rows if len(row) == len(layout.columns)]
+    if not rows:
+        return replace(layout, columns=("form", *["_"] * (len(layout.columns) - 1)))
+    names = _guess_columns(list(zip(*rows, strict=True)))
+    if names is None:
+        raise Malformed(
+            0,
+            f"cannot tell what the columns are in lines such as {rows[0]}. Name them, as in "
+            "columns=['form', 'xpos', 'lemma'], with '_' for any to skip",
+        )
+    return replace(layout, columns=names)
+
+
+def _guess_columns(columns: list[tuple[str, ...]]) -> tuple[str, ...] | None:
+    names: dict[int, str] = {}
+
+    def claim(name: str, scores: list[float], threshold: float) -> int | None:
+        free = [i for i, score in enumerate(scores) if i not in names and score >= threshold]
+        best = max(free, key=scores.__getitem__, default=None)
+        if best is not None:
+            names[best] = name
+        return best
+
+    def shares(hits: list[list[bool]]) -> list[float]:
+        return [sum(column) / len(column) for column in hits]
+
+    numeric = [float(all(map(str.isdecimal, column))) for column in columns]
+    if len(columns) > 1:
+        counting = [bool(n) and _counts_up(c) for n, c in zip(numeric, columns, strict=True)]
+        if claim("id", list(map(float, counting)), 1) is not None and sum(numeric) == 2:
+            head = claim("head", numeric, 1)
+            if head is not None and head + 1 < len(columns) and head + 1 not in names:
+                names[head + 1] = "deprel"
+    form = claim("form", [1.0] * len(columns), 1)
+    if form is None:
+        return None
+    stems = [word[:2].lower() for word in columns[form]]
+    claim("upos", shares([[tag in UNIVERSAL_TAGS for tag in c] for c in columns]), 1)
+    alike = [[w[:2].lower() == stem for w, stem in zip(c, stems, strict=True)] for c in columns]
+    lemma = claim("lemma", shares(alike), 0.5)
+    if lemma is not None and all(re.search(r"-[a-z]$", word) for word in columns[lemma]):
+        names[lemma] = "lempos"
+    claim("xpos", shares([[bool(universal_tag(tag)) for tag in c] for c in columns]), 0.6)
+    if len(names) == len(columns) - 1 and not {"xpos", "upos"} & set(names.values()):
+        claim("xpos", [1 - n for n in numeric], 1)  # The one column left, in an unknown tagset.
+    elif len(names) == len(columns) - 1 and len(columns) == 3 and lemma is None:
+        claim("lemma", [1 - n for n in numeric], 1)
+    return tuple(names[i] for i in sorted(names)) if len(names) == len(columns) else None
+
+
+def _counts_up(column: tuple[str, ...]) -> bool:
+    """Tell whether each number is 1 or the successor of the one before."""
+    numbers = [0, *(int(number[:9]) for number in column)]
+    return all(now in (1, before + 1) for before, now in pairwise(numbers))

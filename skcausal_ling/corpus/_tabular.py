@@ -1,0 +1,177 @@
+"""The reader for formats with a word a line: CoNLL-U, CoNLL-X, Frog and vertical files.
+
+numpy finds every tab and line end, and Arrow encodes the fields between them where they lie.
+"""
+
+import codecs
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skcausal_ling.corpus._chunk import Chunk, assemble
+from skcausal_ling.corpus._column import STRING, Column, spans
+from skcausal_ling.corpus._errors import Malformed
+from skcausal_ling.corpus._layout import SENTENCE_ENDS, Layout
+from skcausal_ling.corpus._metadata import Notes
+
+_TAB, _NEWLINE = 9, 10
+_BLOCK_TAGS = r"^</?(s|p|doc|text|u|sp|speaker|article|file)[\s>]"
+_ANY_PAIRED_TAG = r"[^/]>$"
+
+
+class _Lines:
+    """Where the lines and fields of a text lie."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        bytes_ = np.frombuffer(data, np.uint8)
+        separators = np.flatnonzero(bytes_ - np.uint8(_TAB) <= _NEWLINE - _TAB)
+        bounds = np.empty(len(separators) + 1, np.int64)
+        bounds[0] = 0
+        np.add(separators, 1, out=bounds[1:])
+        first_field = np.append(0, np.flatnonzero(bytes_.take(separators) == _NEWLINE) + 1)
+        self.bounds = bounds.take(first_field)
+        # Each field and line includes the separator that ends it.
+        self.fields, self.whole = spans(data, bounds), spans(data, self.bounds)
+        self.first_field, self.n_fields = first_field[:-1], np.diff(first_field)
+        self.first_byte, self.length = bytes_.take(self.bounds[:-1]), np.diff(self.bounds)
+
+    def text(self, lines: np.ndarray) -> pa.Array:
+        return _trimmed(self.whole.take(lines))
+
+    def column(self, first_fields: np.ndarray, position: int) -> Column:
+        column = Column.encode(self.fields.take(first_fields + position))
+        return column.relabel(_trimmed(column.values))
+
+    def blank(self) -> np.ndarray:
+        blank = self.length == 1
+        unsure = np.flatnonzero(~blank & ((self.first_byte == _TAB) | (self.first_byte == 32)))
+        blank[unsure] = _numpy(pc.equal(self.text(unsure), ""))
+        return blank
+
+
+def _trimmed(fields: pa.Array) -> pa.Array:
+    return pc.ascii_trim_whitespace(fields.view(STRING))
+
+
+def _numpy(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def read_tabular(data: bytes, layout: Layout) -> Chunk:
+    """Read UTF-8 lines, the last of which ends with a newline."""
+    names = layout.columns
+    if not {"form", "lemma", "lempos"} & set(names):
+        raise Malformed(0, f"the columns {list(names)} include no 'form' (or 'word')")
+    lines = _Lines(data)
+    if (lines.first_byte == codecs.BOM_UTF8[0]).any():  # Files were joined end to end.
+        lines = _Lines(data.replace(b"\n" + codecs.BOM_UTF8, b"\n"))
+    blank = lines.blank()
+    is_note, breaks = _notes(lines, layout)
+    words = np.flatnonzero(~(blank | is_note))
+    ragged = words[lines.n_fields[words] != len(names)]
+    if len(ragged):
+        return read_tabular(_without_stray_tabs(lines, ragged, layout), layout)
+
+    ids = None
+    if "id" in names:
+        words, ids = _without_ranges(lines, words, names.index("id"))
+    first_fields = lines.first_field[words]
+    columns = {
+        name: lines.column(first_fields, position)
+        for position, name in enumerate(names)
+        if name not in ("id", "_")
+    }
+    if "lempos" in columns and "lemma" not in columns:
+        lemmas = pc.replace_substring_regex(columns["lempos"].values, r"-[a-z]$", "")
+        columns["lemma"] = columns["lempos"].relabel(lemmas)
+    form = columns["form"] = columns["form" if "form" in columns else "lemma"]
+
+    opens = np.diff(np.cumsum(breaks | blank)[words], prepend=-1) > 0
+    if layout.boundary == "punctuation":
+        if ids is None:
+            opens[1:] |= form.isin(SENTENCE_ENDS)[:-1]
+        else:
+            opens |= ids == 1
+    starts = np.append(np.flatnonzero(opens), len(words))
+    note_lines = np.flatnonzero(is_note)
+    notes = Notes(np.searchsorted(words[starts[:-1]], note_lines), lines.text(note_lines))
+    try:
+        for token in np.flatnonzero(form.isin([""]))[:1]:
+            raise Malformed(token, "the word is empty")
+        if ids is not None:
+            _check_ids(ids, starts)
+        heads = _numbers(columns.pop("head"), "head") if "head" in columns else None
+        return assemble(columns, starts, notes, heads)
+    except Malformed as fault:
+        raise Malformed(words[fault.position], fault.cause) from None
+
+
+def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Tell which lines are metadata, and which of those end a sentence."""
+    breaks = lines.first_byte == 0
+    is_comment = lines.first_byte == ord("#")
+    if layout.columns[0] != "id":  # Then a word may start with # too.
+        unsure = np.flatnonzero(is_comment)
+        is_comment[unsure] = _numpy(pc.match_substring_regex(lines.text(unsure), r"^# [^\t]*$"))
+    is_note = breaks | is_comment
+    if layout.format == "vertical":
+        unsure = np.flatnonzero((lines.first_byte == ord("<")) & (lines.n_fields == 1))
+        text = Column.encode(lines.text(unsure))
+        is_tag = text.matches(r"^<.+>$")
+        is_note[unsure] = is_tag
+        ends = _ANY_PAIRED_TAG if layout.boundary == "punctuation" else _BLOCK_TAGS
+        breaks[unsure] = is_tag & text.matches(ends)
+    return is_note, breaks
+
+
+def _without_stray_tabs(lines: _Lines, ragged: np.ndarray, layout: Layout) -> bytes:
+    """Mend lines that doubled or trailing tabs make too wide. Any other width is a fault."""
+    width, parts, end = len(layout.columns), [], 0
+    for line in ragged:
+        start = lines.bounds[line]
+        text = lines.data[start : start + lines.length[line] - 1]
+        fields = [field for field in text.split(b"\t") if field.strip()]
+        if len(fields) != width:
+            found, shown = lines.n_fields[line], text.decode()[:80]
+            hint = "If the file has other columns, name them with columns="
+            if found == 1 and " " in shown:
+                hint = "Spaces do not separate fields"
+            cause = f"expected {width} tab-separated fields, found {found} in {shown!r}. {hint}"
+            raise Malformed(line, cause)
+        parts += [lines.data[end:start], b"\t".join(fields)]
+        end = start + len(text)
+    return b"".join([*parts, lines.data[end:]])
+
+
+def _without_ranges(
+    lines: _Lines, words: np.ndarray, position: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Drop multiword ranges (2-3) and empty nodes (5.1); return the other lines and their ids."""
+    ids = lines.column(lines.first_field[words], position)
+    is_word = ~ids.matches(r"^\d+[-.]\d+$")
+    words = words[is_word]
+    try:
+        return words, _numbers(ids.take(is_word), "id")
+    except Malformed as fault:
+        raise Malformed(words[fault.position], fault.cause) from None
+
+
+def _numbers(column: Column, name: str) -> np.ndarray:
+    """Read a column of whole numbers, in which ``_`` is 0."""
+    values = pc.if_else(pc.equal(column.values, "_"), "0", column.values)
+    is_number = pc.match_substring_regex(values, r"^\d{1,9}$")
+    numbers = _numpy(pc.if_else(is_number, values, "-1").cast(pa.int32())).take(column.codes)
+    for token in np.flatnonzero(numbers < 0)[:1]:
+        found = column.values[column.codes[token]].as_py()
+        raise Malformed(token, f"the {name} must be a whole number, but is {found[:40]!r}")
+    return numbers
+
+
+def _check_ids(ids: np.ndarray, starts: np.ndarray) -> None:
+    expected = np.arange(1, len(ids) + 1) - np.repeat(starts[:-1], np.diff(starts))
+    for token in np.flatnonzero(ids != expected)[:1]:
+        cause = f"the id is {ids[token]}, but this is word {expected[token]} of its sentence"
+        hint = ". A blank line seems to be missing" if ids[token] == 1 else ""
+        raise Malformed(token, cause + hint)
