@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from skcausal_ling.learners._encoding import Table, as_frame
+
+_controller = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager:
+    """Hold BLAS to one thread: the matrices are small, and results must not vary with n_jobs."""
+    return _controller().limit(limits=1, user_api="blas")
 
 
 def check_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
@@ -51,40 +61,45 @@ def class_counts(
     patterns, inverse = table.distinct()
     counts = np.bincount(inverse * n_classes + y, weights, len(patterns) * n_classes)
     counts = counts.reshape(-1, n_classes)
-    used = counts.any(axis=1)
+    used = np.flatnonzero(counts.any(axis=1))
     return patterns.take(used), counts[used]
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that learns from the distinct rows of an encoded table.
 
-    Subclasses write ``fit_counts`` and ``predict_table``. Ensembles call those two directly, so
-    that a table is checked and encoded once however many models see it.
+    Subclasses write ``predict_table``, and ``fit_counts`` or, if they need the single rows,
+    ``fit_table``. Ensembles call these directly, so that a table is checked and encoded once
+    however many models see it.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table of strings, categories, booleans and numbers, missing values and all."""
-        frame = check_frame(self, X, reset=True)
-        self.classes_, codes = check_labels(y, len(frame))
-        if len(self.classes_) < 2:
-            raise ValueError(f"y has one class only, {self.classes_[0]!r}; it needs two or more.")
-        weights = check_weights(sample_weight, len(frame))
-        table = Table.learn(frame, weights)
-        self.columns_ = table.columns
-        self.fit_counts(*class_counts(table, codes, weights, len(self.classes_)))
+        table, labels, weights = self._learn_table(check_frame(self, X, True), y, sample_weight)
+        with one_thread():
+            self.fit_table(table, labels, len(self.classes_), weights, None)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_``."""
-        check_is_fitted(self)
-        table = Table.encode(check_frame(self, X, reset=False), self.columns_)
-        patterns, inverse = table.distinct()
+        patterns, inverse = self._encode(X).distinct()
         return self.predict_table(patterns)[inverse]
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def fit_table(
+        self,
+        table: Table,
+        y: np.ndarray,
+        n_classes: int,
+        weights: np.ndarray,
+        groups: np.ndarray | None,
+    ) -> None:
+        """Learn from encoded rows, with class codes ``y`` and group codes."""
+        self.fit_counts(*class_counts(table, y, weights, n_classes))
 
     def fit_counts(self, table: Table, counts: np.ndarray) -> None:
         """Learn from distinct encoded rows; ``counts[i, k]`` is the weight of class k in row i."""
@@ -93,6 +108,25 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def predict_table(self, table: Table) -> np.ndarray:
         """Probabilities for encoded rows, one column for each column of ``counts``."""
         raise NotImplementedError
+
+    def _learn_table(
+        self, frame: pd.DataFrame, y: Any, sample_weight: Any
+    ) -> tuple[Table, np.ndarray, np.ndarray]:
+        """Set ``classes_`` and ``columns_``; return the encoded rows, class codes and weights."""
+        classes, labels = check_labels(y, len(frame))
+        if len(classes) < 2:
+            raise ValueError(f"y has one class only, {classes.tolist()}; it needs two or more.")
+        weights = check_weights(sample_weight, len(frame))
+        table = Table.learn(frame, weights)
+        self.classes_, self.columns_ = classes, table.columns
+        return table, labels, weights
+
+    def _encode(self, X: Any) -> Table:
+        check_is_fitted(self, "columns_")
+        return Table.encode(self._covariates(check_frame(self, X, reset=False)), self.columns_)
+
+    def _covariates(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,17 @@ def distinct_rows(columns: Iterable[np.ndarray], n_rows: int) -> tuple[np.ndarra
     return examples, inverse
 
 
+def cut_points(values: np.ndarray, weights: np.ndarray, n_groups: int) -> np.ndarray:
+    """The upper ends of all but the last of ``n_groups`` quantile groups, or fewer where tied."""
+    seen = ~np.isnan(values)
+    distinct, inverse = np.unique(values[seen], return_inverse=True)
+    if len(distinct) < 2:
+        return np.empty(0)
+    shares = np.bincount(inverse, weights[seen]).cumsum() / weights[seen].sum()
+    places = np.searchsorted(shares, np.arange(1, n_groups) / n_groups - 1e-9)
+    return np.unique(distinct[places.clip(max=len(distinct) - 2)])
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """How one column is encoded.
@@ -67,6 +79,12 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.levels is None
+
+    def describe(self, code: int) -> str:
+        """A level's name, such as ``verb=give``."""
+        assert self.levels is not None
+        level = self.levels[code]
+        return f"{self.name} missing" if pd.isna(level) else f"{self.name}={level}"
 
     @classmethod
     def learn(cls, series: pd.Series, weights: np.ndarray, categorical: bool) -> Column:
@@ -169,6 +187,10 @@ class Table:
 
     def distinct(self) -> tuple[Table, np.ndarray]:
         """The distinct rows, and for every row its place among them."""
+        return self._distinct
+
+    @cached_property
+    def _distinct(self) -> tuple[Table, np.ndarray]:
         examples, inverse = distinct_rows(self.values.T, len(self))
         return self.take(examples), inverse
 

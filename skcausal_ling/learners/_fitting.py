@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -15,18 +13,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import ThreadpoolController
 
-from skcausal_ling.learners._base import TableClassifier, class_counts
+from skcausal_ling.learners._base import TableClassifier, one_thread
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._folds import make_splits
-
-_controller = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager:
-    """Hold BLAS to one thread: the matrices are small, and results must not vary with n_jobs."""
-    return _controller().limit(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -41,12 +31,22 @@ class Fitted:
         probabilities = np.zeros((len(table), self.n_classes))
         if self.estimator is None:
             probabilities[:, self.classes] = 1
-        elif isinstance(self.estimator, TableClassifier):
+        elif _reads_tables(self.estimator):
             probabilities[:, self.classes] = self.estimator.predict_table(table)
         else:
             X = _input(self.estimator, table)
             probabilities[:, self.classes] = self.estimator.predict_proba(X)
+        if not np.isfinite(probabilities).all():
+            raise ValueError(f"{type(self.estimator).__name__} gave NaN for a probability.")
         return probabilities
+
+
+def require_probabilities(estimator: Any) -> None:
+    if not hasattr(estimator, "predict_proba"):
+        raise TypeError(
+            f"{estimator!r} has no predict_proba. Use a classifier that gives probabilities, "
+            "or wrap this one in CalibratedClassifierCV."
+        )
 
 
 def fit_classifier(
@@ -59,11 +59,7 @@ def fit_classifier(
     seed: int,
 ) -> Fitted:
     """Fit a clone to class codes ``y``. Any ``random_state`` left at None becomes ``seed``."""
-    if not hasattr(estimator, "predict_proba"):
-        raise TypeError(
-            f"{estimator!r} has no predict_proba. Use a classifier that gives probabilities, "
-            "or wrap this one in CalibratedClassifierCV."
-        )
+    require_probabilities(estimator)
     if not weights.all():
         kept = weights > 0
         table, y, weights = table.take(kept), y[kept], weights[kept]
@@ -74,10 +70,13 @@ def fit_classifier(
     model = clone(estimator)
     unseeded = [k for k, v in model.get_params().items() if _is_seed(k) and v is None]
     model.set_params(**dict.fromkeys(unseeded, seed))
-    if isinstance(model, TableClassifier) and not has_fit_parameter(model, "groups"):
-        model.fit_counts(*class_counts(table, y, weights, len(classes)))
-    else:
-        with config_context(enable_metadata_routing=False):
+    names = [column.name for column in table.columns]
+    if groups is not None and getattr(model, "group_column", None) not in [None, *names]:
+        model.set_params(group_column=None)  # the caller has already turned it into groups
+    with one_thread(), config_context(enable_metadata_routing=False):
+        if _reads_tables(model):
+            model.fit_table(table, y, len(classes), weights, groups)
+        else:
             _fit_rows(model, table, y, weights, groups, seed)
     return Fitted(model, classes, n_classes)
 
@@ -109,6 +108,11 @@ def _fit_rows(
         folds = final.cv if isinstance(final.cv, Integral) else getattr(final.cv, "n_splits", 5)
         final.set_params(cv=make_splits(folds, table, y, groups, seed))
     model.fit(_input(model, table), y, **params)
+
+
+def _reads_tables(model: Any) -> bool:
+    """Whether a model can take encoded rows as they are, with no column to set aside."""
+    return isinstance(model, TableClassifier) and getattr(model, "group_column", None) is None
 
 
 def _is_seed(parameter: str) -> bool:
