@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
-import platformdirs
 import rdata
+from platformdirs import user_cache_path
 from sklearn.utils import Bunch
 
 URL = (
@@ -68,7 +68,8 @@ def _locate() -> Path:
                 "unset the variable to download it."
             )
         return path
-    cache = os.environ.get("SKCAUSAL_LING_CACHE") or platformdirs.user_cache_dir("skcausal_ling")
+    default = user_cache_path("skcausal_ling", appauthor=False)
+    cache = os.environ.get("SKCAUSAL_LING_CACHE") or default
     path = Path(cache).expanduser() / "datasets" / "dative.rda"
     if not (path.is_file() and _is_intact(path.read_bytes())):
         content = _download()
