@@ -19,9 +19,9 @@ DATIVE_VERBS = tuple(
     """
     accord advance afford allocate allot assign award bequeath bring cable cause cede concede deal
     deliver deny e-mail email extend fax feed fling flip forward give grant guarantee hand issue
-    kick lease leave lend loan mail offer owe pass pay phone post preach promise quote read refund
-    relay rent repay resell sell send serve ship show sing slip supply teach tell text throw toss
-    wire write
+    kick lease leave lend loan mail offer owe pass pay phone pledge post preach promise provide quote
+    read refund relay rent repay resell sell send serve ship show sing slip supply teach tell text
+    throw toss wire write
     """.split()
 )
 PLACES = """
