@@ -123,6 +123,8 @@ def is_quantity(series: pd.Series) -> bool:
     """Whether a column holds numbers or dates, as opposed to labels."""
     if types.is_bool_dtype(series):
         return False
+    if series.dtype == object:
+        return types.infer_dtype(series) in ("integer", "floating", "mixed-integer-float")
     return types.is_numeric_dtype(series) or types.is_datetime64_any_dtype(series)
 
 

@@ -91,17 +91,16 @@ def _fit_rows(
 ) -> None:
     final, prefix = _final_step(model)
     params: dict[str, np.ndarray] = {}
-    if (weights != weights[0]).any():
-        if _takes_weights(final):
-            params[prefix + _weight_name(final)] = weights
-        else:
-            warnings.warn(
-                f"{type(final).__name__} takes no sample_weight, so it was fitted to rows "
-                "redrawn in proportion to their weights.",
-                stacklevel=2,
-            )
-            rows = _redraw(y, weights, seed)
-            table, y, groups = table.take(rows), y[rows], None if groups is None else groups[rows]
+    if (weights != 1).any() and _takes_weights(final):
+        params[prefix + _weight_name(final)] = weights
+    elif (weights != weights[0]).any():
+        warnings.warn(
+            f"{type(final).__name__} takes no sample_weight, so it was fitted to rows "
+            "redrawn in proportion to their weights.",
+            stacklevel=2,
+        )
+        rows = _redraw(y, weights, seed)
+        table, y, groups = table.take(rows), y[rows], None if groups is None else groups[rows]
     if groups is not None and has_fit_parameter(final, "groups"):
         params[prefix + "groups"] = groups
     elif groups is not None and "cv" in final.get_params(deep=False):
@@ -147,8 +146,11 @@ def _weight_name(final: Any) -> str:
 
 def _redraw(y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
     """Systematic resampling, which also keeps a row of every class."""
-    marks = (np.arange(len(y)) + np.random.default_rng(seed).random()) / len(y)
-    rows = np.searchsorted(np.cumsum(weights) / weights.sum(), marks).clip(max=len(y) - 1)
+    rng = np.random.default_rng(seed)
+    # Evenly spaced marks would keep time with any rhythm in the rows, hence the shuffle.
+    order = np.lexsort((rng.random(len(y)), y))
+    marks = (np.arange(len(y)) + rng.random()) / len(y)
+    rows = order.take(np.searchsorted(weights[order].cumsum() / weights.sum(), marks), mode="clip")
     return np.concatenate([rows, [np.argmax(y == k) for k in np.setdiff1d(y, y[rows])]]).astype(int)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
-from sklearn.utils import check_scalar
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling.learners._base import TableClassifier
@@ -92,6 +92,11 @@ class NDLClassifier(TableClassifier):
         rows, columns = np.nonzero(codes < np.diff(self.offsets_))
         places = (rows, self.offsets_[columns] + codes[rows, columns].astype(np.intp))
         return sparse.csr_array((np.ones(len(rows)), places), (len(table), len(self.cues_)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on numbers, of which it sees only the halves
+        return tags
 
 
 def _cue_names(column: Column, cuts: np.ndarray | None) -> list[str]:

@@ -139,6 +139,7 @@ class _Search:
             for piece in _pieces(j, column, self.values[:, j], counts.sum(axis=1))
         ]
         self.linear = {piece.column: piece for piece in self.pieces if piece.kind == "linear"}
+        self.parents: dict[Term, list[Term]] = {}
         self.best_criterion = np.inf
         self.terms: list[Term] = [()]
         self._refit(np.ones((len(table), 1)), np.zeros((1, counts.shape[1] - 1)))
@@ -151,7 +152,7 @@ class _Search:
             scores = self._scores(candidates)
             # Rounding lets the simpler of two equivalent terms win, on any machine.
             self.terms.append(candidates[scores.round(6).argmax()])
-            basis = np.column_stack([self.fit.basis, _evaluate(self.terms[-1:], self.values)])
+            basis = np.vstack([self.fit.basis.T, _evaluate(self.terms[-1:], self.values).T]).T
             self._refit(basis, np.pad(self.fit.coef, ((0, 1), (0, 0))))
 
     def prune(self) -> None:
@@ -186,12 +187,13 @@ class _Search:
 
     def _parents(self, term: Term) -> list[Term]:
         """The terms that a model must have before it may have this one."""
-        parents = []
-        for i, piece in enumerate(term):
-            parents.append(term[:i] + term[i + 1 :])
-            if piece.kind == "hinge":
-                parents.append((*term[:i], self.linear[piece.column], *term[i + 1 :]))
-        return parents
+        if term not in self.parents:
+            self.parents[term] = parents = []
+            for i, piece in enumerate(term):
+                parents.append(term[:i] + term[i + 1 :])
+                if piece.kind == "hinge":
+                    parents.append((*term[:i], self.linear[piece.column], *term[i + 1 :]))
+        return self.parents[term]
 
 
 def _pieces(j: int, column: Column, values: np.ndarray, weights: np.ndarray) -> list[_Piece]:

@@ -59,27 +59,46 @@ def cross_fit(
             for _, learner in learners:
                 yield delayed(_fit_and_predict)(learner, training, testing, keep_models)
 
-    models: list[list[Any]] = [[] for _ in splits]
+    names = [name for name, _ in learners]
+    models: list[dict[str, Fitted]] = [{} for _ in splits]
     heldout = np.zeros((len(learners), len(table), n_classes))
-    errors: dict[int, Exception] = {}
-    # The limit is set here as well as in each task, since threads share it and end in any order.
-    with one_thread():
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(tasks())
-        for task, (model, outcome) in enumerate(
-            progress(results, "Fitting learners", len(splits) * len(learners))
-        ):
-            fold, learner = divmod(task, len(learners))
-            models[fold].append(model)
-            if isinstance(outcome, Exception):
-                errors.setdefault(learner, outcome)
-            else:
-                heldout[learner, splits[fold][1]] = outcome
-    kept = _survivors([name for name, _ in learners], errors)
+    errors: dict[str, Exception] = {}
+    for task, (model, outcome) in enumerate(_run(tasks(), len(splits) * len(names), n_jobs)):
+        fold, learner = divmod(task, len(names))
+        if isinstance(outcome, Exception):
+            errors.setdefault(names[learner], outcome)
+        else:
+            models[fold][names[learner]] = model
+            heldout[learner, splits[fold][1]] = outcome
+    _report(errors, len(names))
+    kept = [name for name in names if name not in errors]
     return CrossFit(
-        [learners[i][0] for i in kept],
-        [[fold[i] for i in kept] for fold in models if keep_models],
-        heldout[kept],
+        kept,
+        [[fold[name] for name in kept] for fold in models if keep_models],
+        heldout[[name in kept for name in names]],
     )
+
+
+def fit_each(
+    learners: dict[str, Any], training: tuple, n_in_library: int, n_jobs: int | None
+) -> dict[str, Fitted]:
+    """Fit some learners of a library to all rows, and drop those that fail as `cross_fit` does.
+
+    ``training`` has the arguments of `fit_classifier` that follow the estimator.
+    """
+    probe = training[0].take(slice(20))
+    tasks = (delayed(_fit_and_predict)(m, training, probe, True) for m in learners.values())
+    results = dict(zip(learners, _run(tasks, len(learners), n_jobs), strict=True))
+    errors = {name: error for name, (_, error) in results.items() if isinstance(error, Exception)}
+    _report(errors, n_in_library)
+    return {name: model for name, (model, _) in results.items() if name not in errors}
+
+
+def _run(tasks: Iterator[Any], n_tasks: int, n_jobs: int | None) -> Iterator[Any]:
+    # Threads share the limit and end in any order, so it is set here as well as in each task.
+    with one_thread():
+        results = Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
+        yield from progress(results, "Fitting learners", n_tasks)
 
 
 def _fit_and_predict(
@@ -96,10 +115,10 @@ def _fit_and_predict(
         return None, error
 
 
-def _survivors(names: list[str], errors: dict[int, Exception]) -> list[int]:
-    reports = [f"{names[i]!r} ({type(error).__name__}: {error})" for i, error in errors.items()]
-    if len(errors) == len(names):
-        raise ValueError(f"Every learner failed: {'; '.join(reports)}") from errors[0]
+def _report(errors: dict[str, Exception], n_learners: int) -> None:
+    reports = [f"{name!r} ({type(error).__name__}: {error})" for name, error in errors.items()]
+    if len(errors) == n_learners:
+        cause = next(iter(errors.values()))
+        raise ValueError(f"Every learner failed: {'; '.join(reports)}") from cause
     for report in reports:
         warnings.warn(f"Dropped the learner {report}.", FitFailedWarning, stacklevel=3)
-    return [i for i in range(len(names)) if i not in errors]

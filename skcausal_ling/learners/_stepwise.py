@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 _BLOCK_CELLS = 500_000
 
 
 def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
     """Slices of rows that keep a matrix of this width small."""
-    return gen_batches(n_rows, max(_BLOCK_CELLS // width, 64))
+    size = max(_BLOCK_CELLS // width, 64)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,9 @@ def _moments(counts: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def _information(left: np.ndarray, right: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """The information between two sets of terms, as (left, classes, right x classes)."""
-    weighted = variances[:, :, None, :] * right[:, None, :, None]
-    return (left.T @ weighted.reshape(len(left), -1)).reshape(left.shape[1], variances.shape[1], -1)
+    weighted = variances.T[:, None] * right.T[:, None]
+    products = left.T @ weighted.reshape(-1, len(left)).T
+    return products.reshape(left.shape[1], variances.shape[1], -1)
 
 
 def _quadratic_forms(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -11,12 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skcausal_ling.learners._base import TableClassifier, check_frame
+from skcausal_ling.learners._base import TableClassifier, check_frame, one_thread
 from skcausal_ling.learners._encoding import Table
+from skcausal_ling.learners._fitting import Fitted
 from skcausal_ling.learners._folds import Split, make_splits, split_off_groups
 from skcausal_ling.learners._libraries import LIBRARIES, library
 from skcausal_ling.learners._simplex import LOSSES, risk, simplex_weights
-from skcausal_ling.learners._stacking import cross_fit
+from skcausal_ling.learners._stacking import cross_fit, fit_each
 
 
 class SuperLearnerClassifier(TableClassifier):
@@ -108,7 +109,8 @@ class SuperLearnerClassifier(TableClassifier):
             raise ValueError("Folds can keep only one kind of group together: give one column.")
         table, labels, weights = self._learn_table(frame, y, sample_weight)
         groups = None if codes is None else codes[:, 0]
-        self.fit_table(table, labels, len(self.classes_), weights, groups)
+        with one_thread():
+            self.fit_table(table, labels, len(self.classes_), weights, groups)
         return self
 
     def fit_table(
@@ -128,39 +130,32 @@ class SuperLearnerClassifier(TableClassifier):
         if not all(weights[train].any() for train, _ in splits):
             raise ValueError("All rows with a positive sample_weight fall in one fold or group.")
         data = (table, y, n_classes, weights, groups)
-        folds = cross_fit(list(learners.items()), *data, splits, seed, self.n_jobs, False)
-        heldout = dict(zip(folds.names, folds.heldout, strict=True))
-        targets = np.eye(n_classes)[y]
+        folds = cross_fit(
+            list(learners.items()), *data, splits, seed, self.n_jobs, keep_models=False
+        )
+        names, heldout, targets = folds.names, folds.heldout, np.eye(n_classes)[y]
 
-        # A learner may still fail on all rows, and then the others are weighed again.
-        self.learners_: dict[str, Any] = {}
+        # Only learners with weight are fitted to all rows. If one fails, the rest are reweighed.
+        models: dict[str, Fitted] = {}
         while True:
-            stacked = np.array(list(heldout.values()))
-            mixture = pd.Series(
-                simplex_weights(stacked, targets, weights, self.loss), list(heldout)
-            )
-            unfitted = [name for name in heldout if mixture[name] and name not in self.learners_]
-            if not unfitted:
+            mixture = pd.Series(simplex_weights(heldout, targets, weights, self.loss), names)
+            wanted = {n: learners[n] for n in names if mixture[n] > 0 and n not in models}
+            models |= fit_each(wanted, (*data, seed), len(names), self.n_jobs)
+            failed = np.array([name in wanted and name not in models for name in names])
+            if not failed.any():
                 break
-            everything = [(np.arange(len(y)), np.arange(1))]
-            final = cross_fit(
-                [(n, learners[n]) for n in unfitted], *data, everything, seed, self.n_jobs
-            )
-            self.learners_.update(zip(final.names, final.models[0], strict=True))
-            for name in set(unfitted) - set(final.names):
-                del heldout[name]
+            names, heldout = mixture.index[~failed].tolist(), heldout[~failed]
 
-        risks = pd.Series(risk(stacked, targets, weights, self.loss), mixture.index)
+        self._parts = [(mixture[name], model) for name, model in models.items()]
         self.weights_ = mixture.reindex(list(learners), fill_value=0.0)
+        risks = pd.Series(risk(heldout, targets, weights, self.loss), names)
         self.cv_risks_ = risks.reindex(list(learners))
-        self.cv_predictions_ = self._heldout_ensemble(stacked, targets, weights, splits)
+        self.cv_predictions_ = self._heldout_ensemble(heldout, targets, weights, splits)
         self.cv_risk_ = float(risk(self.cv_predictions_, targets, weights, self.loss))
 
     def predict_table(self, table: Table) -> np.ndarray:
-        parts = [
-            self.weights_[name] * model.predict(table) for name, model in self.learners_.items()
-        ]
-        return np.sum(parts, axis=0).clip(max=1)
+        total = sum(weight * model.predict(table) for weight, model in self._parts)
+        return np.minimum(total, 1)
 
     def summary(self) -> pd.DataFrame:
         """A row for each learner, with its ``weight`` and its cross-validated ``risk``."""
