@@ -29,6 +29,12 @@ def is_positive(y: ArrayLike, pos_label: Hashable = None) -> NDArray:
     return column_or_1d(y) == positive_label(y, pos_label)
 
 
+def rank(gram: NDArray) -> int:
+    """Count the free parameters of a linear model from its design's ``X'X``."""
+    scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+    return int(np.linalg.matrix_rank(gram / np.outer(scale, scale), tol=1e-10, hermitian=True))
+
+
 @dataclass
 class Tally:
     """Cells along the last axis, each with a score and its weight of either outcome.

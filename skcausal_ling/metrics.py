@@ -14,7 +14,7 @@ from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from skcausal_ling._concordance import Tally, is_positive
+from skcausal_ling._concordance import Tally, is_positive, rank
 
 __all__ = ["SCORERS", "aic", "c_index", "goodman_kruskal_gamma", "nagelkerke_r2", "somers_dxy"]
 
@@ -167,10 +167,7 @@ def _neg_aic(estimator: Any, X: Any, y: ArrayLike) -> float:
     design = sparse.csr_array(check_array(X, accept_sparse=True, dtype=float))
     if getattr(estimator, "fit_intercept", True):
         design = sparse.hstack([design, np.ones((design.shape[0], 1))])
-    products = (design.T @ design).toarray()
-    scale = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
-    rank = np.linalg.matrix_rank(products / np.outer(scale, scale), tol=1e-10, hermitian=True)
-    return -aic(y, y_proba, n_parameters=rank)
+    return -aic(y, y_proba, n_parameters=rank((design.T @ design).toarray()))
 
 
 _RANKING = ("decision_function", "predict_proba")

@@ -8,5 +8,8 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_vectorizer": ["CooccurrenceVectorizer"],
         "_pmi": ["PMIWeighter"],
         "_agglomerative": ["CosineAgglomerative"],
+        "_space": ["cosine_similarities", "make_space", "nearest_neighbors"],
+        "_classes": ["SemanticClasses"],
+        "_classes_cv": ["SemanticClassesCV", "score_combined_classes"],
     },
 )

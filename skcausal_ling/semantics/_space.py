@@ -1,0 +1,90 @@
+"""A space is a Pipeline from words to a tree. Build one, and look at its vectors."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.extmath import safe_sparse_dot
+
+from skcausal_ling.semantics._agglomerative import CosineAgglomerative
+from skcausal_ling.semantics._checks import check_integer, check_space, check_words
+from skcausal_ling.semantics._pmi import PMIWeighter
+from skcausal_ling.semantics._vectorizer import CooccurrenceVectorizer
+from skcausal_ling.semantics._vectors import WordVectors
+
+
+def make_space(
+    corpus: Any, *, pos: str | list[str] | None = None, context: Any = None, n_clusters: int = 10
+) -> Pipeline:
+    """Return the recommended Pipeline from words to classes."""
+    return Pipeline(
+        [
+            ("counts", CooccurrenceVectorizer(corpus, context=context, pos=pos)),
+            ("pmi", PMIWeighter()),
+            ("tree", CosineAgglomerative(n_clusters)),
+        ]
+    )
+
+
+def cosine_similarities(space: Pipeline, words: Iterable[str]) -> pd.DataFrame:
+    """Return the cosine of every pair of words, as a frame labelled with them.
+
+    Parameters
+    ----------
+    space : Pipeline
+        From words to vectors. A copy is fitted to ``words``; a last step that clusters is left out.
+    words : iterable of str
+        A word with no contexts in the corpus has NaN in its row and column.
+
+    Examples
+    --------
+    >>> from skcausal_ling import Corpus, Window
+    >>> corpus = Corpus.from_sentences([["dog", "barks"], ["fox", "barks"], ["cat", "purrs"]])
+    >>> cosine_similarities(make_space(corpus, context=Window(1)), ["dog", "fox", "cat"])
+         dog  fox  cat
+    dog  1.0  1.0  0.0
+    fox  1.0  1.0  0.0
+    cat  0.0  0.0  1.0
+    """
+    index = check_words("words", words)
+    vectors = WordVectors(space, index)
+    cosines = safe_sparse_dot(vectors.rows, vectors.rows.T, dense_output=True)
+    cosines[~vectors.known] = cosines[:, ~vectors.known] = np.nan
+    return pd.DataFrame(cosines, index=index, columns=index)
+
+
+def nearest_neighbors(
+    space: Pipeline, word: str, n_neighbors: int = 10, *, among: Iterable[str] | None = None
+) -> pd.Series:
+    """Return the words nearest to ``word`` with their cosines, nearest first.
+
+    Parameters
+    ----------
+    space : Pipeline
+        As in `cosine_similarities`.
+    word : str
+    n_neighbors : int, default=10
+    among : iterable of str, optional
+        The candidates. By default, every word of the corpus that has the vectorizer's ``pos``.
+
+    Examples
+    --------
+    >>> from skcausal_ling import Corpus, Window
+    >>> corpus = Corpus.from_sentences([["dog", "barks"], ["fox", "barks"], ["cat", "purrs"]])
+    >>> nearest_neighbors(make_space(corpus, context=Window(1)), "dog", 1).to_dict()
+    {'fox': 1.0}
+    """
+    check_integer("n_neighbors", n_neighbors)
+    vectorizer = check_space(space)[0]
+    word = word.lower() if getattr(vectorizer, "lowercase", False) else word
+    if among is None:
+        among = clone(vectorizer).fit([word]).words_
+    words = check_words("among", among).drop(word, errors="ignore").insert(0, word)
+    vectors = WordVectors(space, words)
+    if not vectors.known[0]:
+        raise ValueError(f"{word!r} has no contexts in the corpus, so it has no neighbours.")
+    cosines = safe_sparse_dot(vectors.rows, vectors.rows[:1].T, dense_output=True).ravel()
+    return pd.Series(cosines, index=words, name=word)[vectors.known].iloc[1:].nlargest(n_neighbors)
