@@ -1,0 +1,176 @@
+"""What a context is given, what it yields, and unions of contexts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sklearn.base import BaseEstimator
+
+from skcausal_ling.corpus import Chunk, Column
+from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._index import Index
+from skcausal_ling.corpus._tagsets import FUNCTION_TAGS
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which tokens are targets, which are contexts, and how words are spelt."""
+
+    unit: str = "lemma"
+    lowercase: bool = True
+    pos: tuple[str, ...] | None = None
+    stop_words: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A ``chunk`` as the vectorizer's parameters make it look."""
+
+    chunk: Chunk
+    selection: Selection
+
+    @cached_property
+    def words(self) -> Column:
+        """The word of each token."""
+        return self.spell(self.chunk[self.selection.unit])
+
+    @cached_property
+    def is_target(self) -> np.ndarray:
+        """Whether each token has the part of speech asked for."""
+        pos = self.selection.pos
+        if pos is None:
+            return np.ones(len(self.chunk), bool)
+        return self.chunk["upos"].isin(pos) | self.chunk["xpos"].isin(pos)
+
+    @cached_property
+    def is_stop_word(self) -> np.ndarray:
+        """Whether each token is to be left out as a context."""
+        if self.selection.stop_words is None:
+            return self.chunk["upos"].isin(FUNCTION_TAGS)
+        listed = self.spell(Column.encode(self.selection.stop_words))
+        return self.words.isin(listed.values.to_pylist())
+
+    def spell(self, column: Column) -> Column:
+        """Put a column in the letter case in which words are counted."""
+        return column.lower() if self.selection.lowercase else column
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Features of target tokens.
+
+    Attributes
+    ----------
+    targets : ndarray of shape (n,)
+        Indices of tokens, which may repeat.
+    features : ndarray of shape (n,) or (n, width)
+        The feature, or the features, of each: indices into ``names``.
+    names : pyarrow.Array
+        The names of the features. The empty name stands for no feature.
+    weights : ndarray, optional
+        What each pair counts for, if not 1. Broadcast against ``features``.
+    relations : set of str
+        Which of the relations that the context asks for occur in the chunk.
+    """
+
+    targets: np.ndarray
+    features: np.ndarray
+    names: pa.Array
+    weights: np.ndarray | None = None
+    relations: Collection[str] = field(default_factory=frozenset)
+
+
+class Context(BaseEstimator):
+    """The base of all contexts: parameters, and a :meth:`pairs` method. ``a + b`` is a union.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> class OwnTag(Context):
+    ...     def pairs(self, tokens):
+    ...         targets, tag = np.flatnonzero(tokens.is_target), tokens.chunk["xpos"]
+    ...         yield Pairs(targets, tag.codes[targets], tag.values)
+    """
+
+    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
+        """Yield the features of the target tokens of one chunk."""
+        raise NotImplementedError
+
+    def prepare(self, index: Index) -> "Context":
+        """Check the parameters, and that the corpus has what they need; return what to count."""
+        return self
+
+    def check_relations(self, found: Collection[str], index: Index) -> None:
+        """Object if relations that were asked for did not turn up in the whole corpus."""
+
+    def key(self) -> str | None:
+        """Identify a prepared context's counts. Users' own code may change, so it has no key."""
+        if not type(self).__module__.startswith("skcausal_ling."):
+            return None
+        return f"{type(self).__name__}{self.get_params(deep=False)}"
+
+    def __add__(self, other: "Context") -> "ContextUnion":
+        members = [c.contexts if isinstance(c, ContextUnion) else [c] for c in (self, other)]
+        return ContextUnion([*members[0], *members[1]])
+
+
+class ContextUnion(Context):
+    """The features of several contexts side by side, each named after its own.
+
+    Parameters
+    ----------
+    contexts : list of Context
+
+    Examples
+    --------
+    >>> from skcausal_ling import Documents, Window
+    >>> Window(2) + Documents()
+    ContextUnion(contexts=[Window(size=2), Documents()])
+    """
+
+    def __init__(self, contexts: Sequence[Context]) -> None:
+        self.contexts = contexts
+
+    def prepare(self, index: Index) -> "ContextUnion":
+        if not self.contexts or not all(isinstance(c, Context) for c in self.contexts):
+            raise ValueError(f"contexts must be a list of contexts, got {self.contexts!r}.")
+        return ContextUnion([context.prepare(index) for context in self.contexts])
+
+    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
+        for prefix, context in self._members():
+            for pairs in context.pairs(tokens):
+                names = pairs.names.cast(STRING)
+                names = pc.if_else(pc.equal(names, ""), names, concatenate(prefix, names))
+                yield replace(pairs, names=names, relations={prefix + r for r in pairs.relations})
+
+    def check_relations(self, found: Collection[str], index: Index) -> None:
+        for prefix, context in self._members():
+            own = {name.removeprefix(prefix) for name in found if name.startswith(prefix)}
+            context.check_relations(own, index)
+
+    def key(self) -> str | None:
+        keys = [context.key() for context in self.contexts]
+        return None if None in keys else str(keys)
+
+    def _members(self) -> Iterator[tuple[str, Context]]:
+        kinds = [type(context).__name__.lower() for context in self.contexts]
+        for i, (kind, context) in enumerate(zip(kinds, self.contexts, strict=True)):
+            yield f"{kind}{i + 1 if kinds.count(kind) > 1 else ''}__", context
+
+
+def concatenate(*parts: pa.Array | str) -> pa.Array:
+    """Join strings element by element."""
+    typed = [pa.scalar(p, STRING) if isinstance(p, str) else p for p in (*parts, "")]
+    return pc.binary_join_element_wise(*typed)
+
+
+def combine(left: Column, right: Column) -> Column:
+    """Join two columns entry by entry, spelling out each distinct combination only once."""
+    width = len(right.values)
+    encoded = pa.array(left.codes.astype(np.int64) * width + right.codes).dictionary_encode()
+    first, second = np.divmod(encoded.dictionary.to_numpy(), max(width, 1))
+    names = concatenate(left.values.take(first), right.values.take(second))
+    return Column(encoded.indices.to_numpy(), names)

@@ -1,0 +1,34 @@
+"""Documents as contexts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skcausal_ling.contexts._base import Context, Pairs, Tokens
+
+
+class Documents(Context):
+    """The document in which the target stands, which gives a word-by-document matrix.
+
+    Parameters
+    ----------
+    by : str, default="document"
+        The metadata field that tells documents apart, such as ``"speaker"``, ``"file"`` or
+        ``"sent_id"``. Sentences without it are left out.
+
+    Examples
+    --------
+    >>> from skcausal_ling import CooccurrenceVectorizer, Corpus
+    >>> speakers = [{"speaker": "Ann"}, {"speaker": "Bob"}]
+    >>> corpus = Corpus.from_sentences([["no", "no"], ["no", "way"]], speakers)
+    >>> CooccurrenceVectorizer(corpus, Documents("speaker")).fit_transform(["no"]).toarray()
+    array([[2., 1.]])
+    """
+
+    def __init__(self, by: str = "document") -> None:
+        self.by = by
+
+    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
+        targets = np.flatnonzero(tokens.is_target)
+        documents = tokens.chunk.metadata(self.by)
+        yield Pairs(targets, documents.codes[tokens.chunk.sentence[targets]], documents.values)

@@ -1,0 +1,260 @@
+"""Links between content words, whichever way a scheme attaches function words.
+
+UD hangs prepositions and complementisers under the word that they introduce. Alpino and Stanford
+put them on top, as Alpino does with coordinators. A link goes through these to the word below.
+"""
+
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
+
+import numpy as np
+
+from skcausal_ling.contexts._base import Context, Tokens, combine
+from skcausal_ling.contexts._relations import (
+    MARKERS,
+    NEAREST,
+    NOUN_RELATIONS,
+    VERB_RELATIONS,
+    WITH_PREPOSITION,
+    classify,
+)
+from skcausal_ling.corpus import Chunk, Column
+from skcausal_ling.corpus._column import ranges
+from skcausal_ling.corpus._index import Index
+
+INVERSE = "-of"
+_PAPER_RELATIONS = (*VERB_RELATIONS, *NOUN_RELATIONS)
+_MARKER_KINDS = (None, "other", *MARKERS)
+_WORD_CLASSES = ("other", "verb", "noun", "adjective")
+_CLASS_OF_TAG = {"VERB": 1, "AUX": 1, "NOUN": 2, "PROPN": 2, "ADJ": 3}
+_ON_MISSING = ("raise", "warn", "ignore")
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Token indices (-1 for none) and a relation for each link from a target to a filler."""
+
+    target: np.ndarray
+    filler: np.ndarray
+    relation: Column
+    preposition: np.ndarray
+    marker: np.ndarray
+    is_first: np.ndarray  # False for a later conjunct in a slot that is already filled.
+
+    def take(self, which: np.ndarray) -> "Links":
+        """Return the links at these positions, or under this mask."""
+        which = np.flatnonzero(which) if which.dtype == bool else which
+        return Links(**{name: array.take(which) for name, array in vars(self).items()})
+
+    def swapped(self, suffix: str = "") -> "Links":
+        """Return the links as seen from their other end."""
+        relation = self.relation.map(lambda name: name + suffix)
+        return replace(self, target=self.filler, filler=self.target, relation=relation)
+
+    def slots(self, chunk: Chunk, prepositions: bool) -> Column:
+        """Name each link by its relation and, if wanted, its preposition: ``pc(naar)``."""
+        if not prepositions:
+            return self.relation
+        has_one = np.flatnonzero(self.preposition >= 0)
+        lemmas = whole_lemmas(chunk)
+        used, codes = np.unique(lemmas.codes[self.preposition[has_one]], return_inverse=True)
+        labels = ["", *(f"({word.lower()})" for word in lemmas.values.take(used).to_pylist())]
+        which = np.zeros(len(self.target), np.int32)
+        which[has_one] = codes + 1
+        return combine(self.relation, Column.encode(labels).take(which))
+
+
+def _joined(parts: list[Links]) -> Links:
+    parts = [part for part in parts if len(part.target)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
+    relation = Column.concatenate(fields.pop("relation"))
+    return Links(relation=relation, **{name: np.concatenate(a) for name, a in fields.items()})
+
+
+def whole_lemmas(chunk: Chunk) -> Column:
+    """Return the lemmas, with a multiword unit spelt out at its first word."""
+    return chunk.columns.get("mwu", chunk["lemma"])
+
+
+def content_links(chunk: Chunk) -> Links:
+    """Return a link from head to dependent for each edge, with the scheme's own labels."""
+    dependent, head, deprel = chunk.edges
+    labels, upos = chunk["deprel"], chunk["upos"]
+    case = _first_child(chunk, labels.isin(["case"]) & ~upos.isin(["PART"]))
+    infinitival = labels.isin(["aux"]) & upos.isin(["PART"])
+    mark = _first_child(chunk, labels.isin(["mark"]) | infinitival)
+    links = Links(
+        head, dependent, deprel, case[dependent], mark[dependent], np.ones(len(head), bool)
+    )
+    return links if chunk.scheme == "ud" else _through_function_words(links, chunk)
+
+
+def _first_child(chunk: Chunk, is_child: np.ndarray) -> np.ndarray:
+    """For each token, its first dependent under the mask, or -1."""
+    children = np.flatnonzero(is_child & (chunk.head_ids > 0))
+    heads, first = np.unique(chunk.head[children], return_index=True)
+    child = np.full(len(chunk), -1, np.int32)
+    child[heads] = children[first]
+    return child
+
+
+def _through_function_words(edges: Links, chunk: Chunk) -> Links:
+    def below(relation: str, tags: list[str]) -> np.ndarray:
+        return edges.relation.isin([relation]) & chunk["upos"].isin(tags)[edges.target]
+
+    is_conjunct = below("cnj", ["CCONJ", "PUNCT"])
+    is_object = below("obj1", ["ADP"]) | edges.relation.isin(["pobj"])
+    is_body = below("body", ["ADP", "CCONJ", "PART", "SCONJ"])
+    # The first conjunct heads the others, as in UD.
+    first = _first_child(chunk, chunk["deprel"].isin(["cnj"]))[edges.target]
+    links = replace(edges, target=np.where(is_conjunct & (first >= 0), first, edges.target))
+    links = links.take(links.target != links.filler)
+    # The longest path is as in "om [te slapen] en [te dromen en rusten]".
+    steps = [(is_conjunct, None), (is_object, "preposition"), (is_body, "marker")]
+    for is_step, field in [*steps, steps[0], steps[2], steps[0]]:
+        links = _descend(links, edges.take(is_step), field, len(chunk))
+    return links
+
+
+def _descend(links: Links, steps: Links, field: str | None, n_tokens: int) -> Links:
+    """Replace each filler that heads ``steps`` by their fillers, noting it in ``field``."""
+    n_below = np.bincount(steps.target, minlength=n_tokens)
+    moves = n_below[links.filler] > 0
+    if not moves.any():
+        return links
+    moving = links.take(moves)
+    lengths, starts = n_below[moving.filler], (np.cumsum(n_below) - n_below)[moving.filler]
+    positions = ranges(starts, lengths)
+    moved = moving.take(np.repeat(np.arange(len(lengths)), lengths))
+    changes = {
+        "filler": steps.filler[np.argsort(steps.target, kind="stable")][positions],
+        "is_first": moved.is_first & (positions == np.repeat(starts, lengths)),
+    }
+    if field is not None:
+        changes[field] = np.where(getattr(moved, field) < 0, moved.filler, getattr(moved, field))
+    return _joined([links.take(~moves), Links(**(vars(moved) | changes))])
+
+
+def paper_links(links: Links, chunk: Chunk, wanted: Collection[str]) -> Links:
+    """Rename links as the paper does, keeping those that get one of the ``wanted`` names."""
+    upos = chunk["upos"]
+    classes = [_CLASS_OF_TAG.get(tag, 0) for tag in upos.values.to_pylist()]
+    word_class = np.array(classes, np.int8).take(upos.codes)
+    marked = np.flatnonzero(links.marker >= 0)
+    marker = np.zeros(len(links.marker), np.int8)
+    marker[marked] = _marker_kinds(chunk["lemma"], links.marker[marked])
+    traits = (
+        (links.relation.codes, links.relation.values.to_pylist()),
+        (links.preposition >= 0, (False, True)),
+        (marker, _MARKER_KINDS),
+        (word_class.take(links.target), _WORD_CLASSES),
+        (word_class.take(links.filler), _WORD_CLASSES),
+    )
+    # Few combinations of traits occur, so the rules can be plain Python.
+    case = np.zeros(len(marker), np.int32)
+    for codes, values in traits:
+        case = case * len(values) + codes
+    present = np.flatnonzero(np.bincount(case))
+    indices = np.unravel_index(present, [len(values) for _, values in traits])
+    described = (
+        [values[i] for i in codes] for codes, (_, values) in zip(indices, traits, strict=True)
+    )
+    names = list(map(classify, *described))
+
+    sides = []
+    for side in (0, 1):
+        relation = Column.encode(["", *(n[side] if n[side] in wanted else "" for n in names)])
+        code = np.zeros(case.max(initial=0) + 1, np.int32)
+        code[present] = relation.codes[1:]
+        codes = code.take(case)
+        sides.append(replace(links, relation=Column(codes, relation.values)).take(codes > 0))
+    named = _joined([sides[0], sides[1].swapped()])
+    return replace(
+        named, preposition=np.where(named.relation.isin(WITH_PREPOSITION), named.preposition, -1)
+    )
+
+
+def _marker_kinds(lemmas: Column, markers: np.ndarray) -> np.ndarray:
+    used, codes = np.unique(lemmas.codes[markers], return_inverse=True)
+    kind = {word: _MARKER_KINDS.index(name) for name, words in MARKERS.items() for word in words}
+    kinds = [kind.get(word.lower(), 1) for word in lemmas.values.take(used).to_pylist()]
+    return np.array(kinds, np.int8)[codes]
+
+
+class SyntacticContext(Context):
+    """What Dependencies and Frames share: a set of relations, and their links in a chunk."""
+
+    relations: Sequence[str] | None
+    on_missing: str
+
+    def prepare(self, index: Index) -> "SyntacticContext":
+        names = self.relations
+        is_list = isinstance(names, Collection) and all(isinstance(n, str) for n in names)
+        if names is not None and not (is_list and len(names)):
+            raise ValueError(f"relations must be a list of names, or None, got {names!r}.")
+        if self.on_missing not in _ON_MISSING:
+            raise ValueError(f"on_missing must be one of {_ON_MISSING}, got {self.on_missing!r}.")
+        index.require("parse", type(self).__name__)
+        if any(name.removesuffix(INVERSE) in _PAPER_RELATIONS for name in self._names()):
+            index.require("tags", type(self).__name__)
+        relations = None if names is None else self._names()
+        return type(self)(**(self.get_params(deep=False) | {"relations": relations}))
+
+    def check_relations(self, found: Collection[str], index: Index) -> None:
+        missing = [name for name in self._names() if name not in found]
+        lacks = f"{type(self).__name__} finds no {', '.join(missing)} in this corpus"
+        if not found or (missing and self.relations is not None and self.on_missing == "raise"):
+            raise ValueError(
+                f"{lacks}, whose relations are {', '.join(index.relations)}. Choose among those "
+                "with relations=, and check the vectorizer's pos."
+            )
+        if missing and self.relations is not None and self.on_missing == "warn":
+            warnings.warn(f"{lacks}, and counts the other relations.", stacklevel=2)
+
+    def _names(self) -> list[str]:
+        if isinstance(self.relations, str):
+            return [self.relations]
+        return sorted(map(str, set(self._default() if self.relations is None else self.relations)))
+
+    def _default(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def _links(self, tokens: Tokens) -> Links:
+        """Return the links of the relations asked for."""
+        chunk = tokens.chunk
+        links, parts = content_links(chunk), []
+        for inverse in (False, True):
+            names = [n for n in self._names() if n.endswith(INVERSE) == inverse]
+            paper, own = _split([name.removesuffix(INVERSE) for name in names], chunk.scheme)
+            found = [paper_links(links, chunk, paper)] if paper else []
+            if own:
+                found.append(links.take(links.relation.where(partial(_matches, own))))
+            parts += [part.swapped(INVERSE) if inverse else part for part in found]
+        return _joined(parts)
+
+    def _found(self, links: Links, scheme: str | None) -> set[str]:
+        """Tell which of the names asked for are among the relations of these links."""
+        present, found = links.relation.counts(), set()
+        for name in self._names():
+            stem = name.removesuffix(INVERSE)
+            paper, own = _split([stem], scheme)
+            patterns = [pattern + name.removeprefix(stem) for pattern in paper + own]
+            if any(_matches(patterns, label) for label in present):
+                found.add(name)
+        return found
+
+
+def _split(names: list[str], scheme: str | None) -> tuple[list[str], list[str]]:
+    """Separate the paper's names, as this scheme can tell them apart, from the scheme's own."""
+    paper = [name for name in names if name in _PAPER_RELATIONS and scheme != "other"]
+    own = [name for name in names if name not in paper]
+    return [name if scheme == "alpino" else NEAREST.get(name, name) for name in paper], own
+
+
+def _matches(patterns: list[str], label: str) -> bool:
+    return any(fnmatchcase(label, pattern) for pattern in patterns)

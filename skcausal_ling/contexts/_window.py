@@ -1,0 +1,104 @@
+"""Bag-of-words contexts."""
+
+from collections.abc import Iterator
+from numbers import Integral
+
+import numpy as np
+import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
+
+from skcausal_ling.contexts._base import Context, Pairs, Tokens
+from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._index import Index
+
+MAX_SIZE = 1000
+_WEIGHTINGS = (None, "harmonic", "linear")
+_PAIRS_AT_ONCE = 2**23
+
+
+class Window(Context):
+    """The words near the target, within its sentence.
+
+    Stop words and punctuation keep their places: they take up room in the window.
+
+    Parameters
+    ----------
+    size : int, default=4
+        How many tokens to look at on each side, at most 1,000.
+    left, right : int, optional
+        The size on that side, if it differs from ``size``. May be 0.
+    weighting : {"harmonic", "linear"}, optional
+        A word at distance d counts for ``1 / d`` (as in GloVe) or ``(size - d + 1) / size`` (as
+        in word2vec), instead of 1.
+
+    Examples
+    --------
+    >>> from skcausal_ling import CooccurrenceVectorizer, Corpus
+    >>> corpus = Corpus.from_sentences([["a", "b", "c"]])
+    >>> context = Window(left=0, right=2, weighting="harmonic")
+    >>> counts = CooccurrenceVectorizer(corpus, context).fit()
+    >>> counts.get_feature_names_out().tolist(), counts.transform(["a"]).toarray().tolist()
+    (['b', 'c'], [[1.0, 0.5]])
+    """
+
+    def __init__(
+        self,
+        size: int = 4,
+        *,
+        left: int | None = None,
+        right: int | None = None,
+        weighting: str | None = None,
+    ) -> None:
+        self.size = size
+        self.left = left
+        self.right = right
+        self.weighting = weighting
+
+    def prepare(self, index: Index) -> "Window":
+        for name in ("size", "left", "right"):
+            value = getattr(self, name)
+            in_range = isinstance(value, Integral) and 0 <= int(value) <= MAX_SIZE
+            if not in_range and (name == "size" or value is not None):
+                raise ValueError(
+                    f"Window's {name} must be an integer from 0 to {MAX_SIZE}, got {value!r}."
+                )
+        if self._sides() == (0, 0):
+            raise ValueError(f"{self!r} is empty: its size must be at least 1 on one side.")
+        if self.weighting not in _WEIGHTINGS:
+            raise ValueError(f"weighting must be one of {_WEIGHTINGS}, got {self.weighting!r}.")
+        return self
+
+    def key(self) -> str | None:
+        return super().key() and f"Window{self._sides(), self.weighting}"
+
+    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
+        chunk, words = tokens.chunk, tokens.words
+        reach = max(int(np.diff(chunk.starts).max()) - 1, 1)
+        left, right = (min(side, reach) for side in self._sides())
+        # With a gap between sentences, every window is a plain slice.
+        gap, nothing = max(left, right), len(words.values)
+        places = np.arange(len(chunk)) + gap * (chunk.sentence.astype(np.intp) + 1)
+        padded = np.full(places[-1] + gap + 1, nothing, np.int32)
+        padded[places] = np.where(tokens.is_stop_word, nothing, words.codes)
+        windows = sliding_window_view(padded, left + 1 + right)
+        names = pa.concat_arrays([words.values, pa.array([""], STRING)])
+        weights = self._weights(np.arange(-left, right + 1))
+
+        targets = np.flatnonzero(tokens.is_target)
+        step = _PAIRS_AT_ONCE // windows.shape[1]
+        for start in range(0, len(targets), step):
+            batch = targets[start : start + step]
+            features = windows[places[batch] - left]
+            features[:, left] = nothing
+            yield Pairs(batch, features, names, weights)
+
+    def _sides(self) -> tuple[int, int]:
+        left, right = (int(self.size if s is None else s) for s in (self.left, self.right))
+        return left, right
+
+    def _weights(self, offsets: np.ndarray) -> np.ndarray | None:
+        distance = np.maximum(abs(offsets), 1)
+        if self.weighting == "linear":
+            size = np.maximum(np.where(offsets < 0, *self._sides()), 1)
+            return (size - distance + 1) / size
+        return 1 / distance if self.weighting == "harmonic" else None
