@@ -125,6 +125,7 @@ class _Analysis:
 
     def _why_not(self, pair: Pair, rows: np.ndarray) -> str:
         """Why these rows, those of two pools of levels, allow no comparison of the two."""
+        rows = rows[self.study.unrepeated[self.data.rows[rows]]]
         is_level = self.pools[rows] == pair[0]
         if is_level.all() or not is_level.any():
             return "not identified: one of the levels does not occur"

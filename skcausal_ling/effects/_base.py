@@ -291,7 +291,11 @@ def _check_question(question: Question, frame: pd.DataFrame) -> None:
         if not pd.api.types.is_list_like(question.adjust):
             raise ValueError(f"adjust={question.adjust!r} must be a list of columns.")
         require_columns(question.adjust, frame.columns, "adjust")
-    if question.kind == "curve" and not is_quantity(frame[question.name]):
+    column = frame[question.name]
+    measured = column.dtype.kind == "f" and column.nunique() > 20 and (column.dropna() % 1).any()
+    if question.kind == "factor" and measured:
+        raise ValueError(f"{question.name!r} holds real numbers. Use MSMTMLE for its curve.")
+    if question.kind == "curve" and not is_quantity(column):
         raise ValueError(f"{question.name!r} is not numeric. Use TMLEEffect for its levels.")
 
 

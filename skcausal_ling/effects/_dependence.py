@@ -5,10 +5,12 @@ Everything here is unchanged, or scales as it should, when each row is repeated 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
+from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.learners._encoding import distinct_rows
 
 
@@ -25,6 +27,15 @@ class Dependence:
     shared: float = 0.0
     dispersion: float = 1.0
     repeats: float = 1.0
+    trust: float = 1.0
+    base: float = 0.0
+
+    def variance(self, q: np.ndarray) -> np.ndarray:
+        """The binomial variance of rows with these predictions. An overconfident model's log odds
+        are first drawn towards ``base``, to the share ``trust`` that its held-out rows bear out."""
+        if self.trust < 1:
+            q = expit(self.base + self.trust * (logit(q) - self.base))
+        return q * (1 - q)
 
 
 def measure_dependence(
@@ -32,7 +43,11 @@ def measure_dependence(
 ) -> Dependence:
     """Match the model's moments to squared residual sums over groups, and over the equal rows
     (``patterns``) of each group, which is what tells ``own`` from ``shared``."""
-    residual, sd = y - q, np.sqrt(q * (1 - q))
+    base = logit(np.clip(np.average(y, weights=weights), 1e-9, 1 - 1e-9))
+    one_cell = np.zeros(len(y), dtype=np.intp)
+    trust = fit_logistic(y, weights, one_cell, np.ones((1, 1)), base, logit(q) - base)[0]
+    calibration = Dependence(trust=np.clip(trust, 0, 1), base=base)
+    residual, sd = y - q, np.sqrt(calibration.variance(q))
     cells = distinct_rows([groups, patterns], len(y))[1]
     size, total, variance, spread = (
         np.concatenate([np.bincount(cells, x), np.bincount(groups, x)])
@@ -46,9 +61,10 @@ def measure_dependence(
         components = _non_negative(instruments.T @ moments, instruments.T @ total**2)
     own, shared = components
     binomial = np.sum((weights * sd) ** 2)
-    return Dependence(
-        own,
-        shared,
+    return replace(
+        calibration,
+        own=own,
+        shared=shared,
         dispersion=own + shared * np.sum(np.bincount(cells, weights * sd) ** 2) / binomial,
         repeats=np.sum(np.bincount(cells, weights * residual) ** 2)
         / np.sum((weights * residual) ** 2),

@@ -77,7 +77,7 @@ class Estimands:
         influence curve.
         """
         own = (self.level[rows] == reference).astype(np.intp)
-        pair = np.ix_(rows, [level, reference])
+        pair = np.ix_(rows, np.array([level, reference]))
         g = self.g[pair]
         other = (g[np.arange(len(rows)), 1 - own] / g.sum(axis=1)).clip(1e-6)
         weights = self.weights[rows] / (self.weights[rows] @ other**2)

@@ -30,8 +30,8 @@ class Blend:
     weights: np.ndarray
 
     def predict(self, table: Table) -> np.ndarray:
-        used = np.flatnonzero(self.weights)
-        return np.sum([self.weights[k] * self.models[k].predict(table) for k in used], axis=0)
+        parts = zip(self.weights, self.models, strict=True)
+        return np.sum([weight * model.predict(table) for weight, model in parts if weight], axis=0)
 
 
 @dataclass(frozen=True)

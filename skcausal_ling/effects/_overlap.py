@@ -90,6 +90,7 @@ def _explained(values: np.ndarray, numeric: bool, targets: np.ndarray) -> np.nda
 
 def determined_by(study: Study, variable: Variable, rows: np.ndarray) -> str:
     """Name the columns whose value tells the variable's (pooled) level in all these rows."""
+    rows = rows[study.unrepeated[rows]]
     labels = pd.factorize(variable.pool[variable.level[rows]])[0]
     counts = np.bincount(labels)
     if len(rows) - counts.max() < _FEW:
@@ -98,8 +99,16 @@ def determined_by(study: Study, variable: Variable, rows: np.ndarray) -> str:
     probe = np.linspace(0, len(rows) - 1, min(len(rows), 2000)).astype(int)
     culprits = []
     for j in variable.adjust:
-        values, numeric = study.table.values[:, j], study.table.columns[j].is_numeric
-        if not _mixes(values[rows[probe]], labels[probe]) and _tells(values[rows], labels, numeric):
+        column = study.table.values[:, j]
+        if _mixes(column[rows[probe]], labels[probe]) or _mixes(column[rows], labels):
+            continue
+        values, evidence = column[rows], np.arange(len(rows))
+        in_ranges = False
+        if study.table.columns[j].is_numeric:
+            # An exact number that recurs only in copies of one row is no evidence.
+            evidence = np.unique(study.patterns[rows], return_index=True)[1]
+            in_ranges = int(np.count_nonzero(np.diff(labels[np.argsort(values)]))) < len(counts)
+        if in_ranges or _expected_to_mix(values[evidence], labels[evidence]) >= _FEW:
             culprits.append(repr(study.names[j]))
     return " and by ".join(culprits)
 
@@ -111,16 +120,12 @@ def _mixes(values: np.ndarray, labels: np.ndarray) -> bool:
     return bool((one_label[codes] != labels).any())
 
 
-def _tells(values: np.ndarray, labels: np.ndarray, numeric: bool) -> bool:
-    """No value occurs with two labels, and not just because the values hardly repeat."""
-    if _mixes(values, labels):
-        return False
+def _expected_to_mix(values: np.ndarray, labels: np.ndarray) -> float:
+    """How many rows of the rarer labels would share their value with another label by chance."""
     codes = pd.factorize(values, use_na_sentinel=False)[0]
     shares = np.bincount(labels) / len(labels)
-    would_mix = 1 - shares[labels] ** (np.bincount(codes)[codes] - 1)
-    if would_mix[labels != shares.argmax()].sum() >= _FEW:
-        return True
-    return numeric and np.count_nonzero(np.diff(labels[np.argsort(values)])) < len(shares)
+    chance = 1 - shares[labels] ** (np.bincount(codes)[codes] - 1)
+    return chance[labels != shares.argmax()].sum()
 
 
 def separated(g_level: np.ndarray, g_reference: np.ndarray, is_level: np.ndarray) -> bool:

@@ -183,7 +183,7 @@ class CurveResult(Result):
 
 def compacted(result: Result) -> Result:
     """The result without its per-group influence values, once joint inference has used them."""
-    parts = {k: v.compact() for k, v in vars(result).items() if isinstance(v, Estimates)}
+    parts: Row = {k: v.compact() for k, v in vars(result).items() if isinstance(v, Estimates)}
     return replace(result, **parts)
 
 

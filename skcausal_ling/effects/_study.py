@@ -34,6 +34,7 @@ class Study:
     grouped: bool
     weighting: str
     patterns: np.ndarray  # equal for equal rows of ``table``
+    unrepeated: np.ndarray  # marks one of each group's equal rows
     repeats: int  # how many times over the whole table is repeated within groups; nearly always 1
     n_dropped: int
     flags: dict[Hashable, Flag]
@@ -79,6 +80,8 @@ class Study:
         clusters = _clusters(groups, len(frame))
         patterns = table.distinct()[1]
         copies = np.bincount(distinct_rows([clusters[:, 0], patterns, labels], len(frame))[1])
+        unrepeated = np.zeros(len(frame), dtype=bool)
+        unrepeated[distinct_rows([clusters[:, 0], patterns], len(frame))[0]] = True
         return cls(
             frame,
             table,
@@ -89,6 +92,7 @@ class Study:
             groups is not None,
             weighting,
             patterns,
+            unrepeated,
             int(np.gcd.reduce(copies)),
             n_given - len(frame),
             found,

@@ -82,12 +82,11 @@ def target_robust(
     q = problem.q * np.exp(shift)
     q /= q + 1 - problem.q
     means = population @ q
-    spread = q * (1 - q)
-    slope = population @ spread
+    slope = population @ (q * (1 - q))
     score, information = weights * (y - fitted), weights * fitted * (1 - fitted)
     curvature = np.bincount(pool[level], information, n_pools) + penalty
 
-    influences = []
+    influences: list[np.ndarray] = []
     for c, n in zip(problem.clusters.T, problem.n_clusters, strict=True):
         steps, removed = (_sums(c, n, pool[level], n_pools, x) for x in (score, information))
         steps.data /= curvature[removed.indices] - removed.data
@@ -99,11 +98,11 @@ def target_robust(
         influences.append(plug_in)
 
     # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger spread.
-    initial_spread = problem.q * (1 - problem.q)
-    use_initial = population @ initial_spread > slope
+    spread, initial_spread = dependence.variance(q), dependence.variance(problem.q)
+    use_initial = population @ initial_spread > population @ spread
     spread[:, use_initial] = initial_spread[:, use_initial]
     p = np.where(use_initial[level], problem.q_observed, fitted)
-    noise = problem.balance * np.sqrt(p * (1 - p))
+    noise = problem.balance * np.sqrt(dependence.variance(p))
     seen = np.bincount(level, noise**2, len(pool))
     unseen = 0 if g is None else np.maximum(population**2 @ (spread / g) - seen, 0)
     by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, len(pool), noise)
@@ -139,6 +138,6 @@ def _estimates(
     if len(influences) == 3:
         first, second, crossed = (x.T @ x for x in influences)
         bounds += (first + positive_part(second - crossed),)
-    n_groups = min(np.count_nonzero(np.bincount(c)) for c in problem.clusters.T)
+    n_groups = min(int(np.count_nonzero(np.bincount(c))) for c in problem.clusters.T)
     initial = problem.population @ problem.q
     return Estimates(means, initial, influences[0], bounds, max(n_groups - 1, 1))

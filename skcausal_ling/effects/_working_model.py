@@ -27,7 +27,7 @@ class WorkingModel:
     """
 
     degree: int
-    shift: float | None
+    shift: int | None
     domain: tuple[float, float]
 
     @classmethod
@@ -40,7 +40,7 @@ class WorkingModel:
         if log and values.min() < 0:
             raise ValueError(f"log=True cannot take the value {values.min():g}.")
         degree = min(FLEXIBLE_DEGREE if degree is None else degree, len(values) - 1)
-        shift = float(values.min() == 0) if log else None
+        shift = int(values.min() == 0) if log else None
         x = values if shift is None else np.log(values + shift)
         return cls(degree, shift, (x.min(), x.max()))
 

@@ -37,15 +37,17 @@ class BoostingClassifier(TableClassifier):
             raise ValueError(f"n_estimators and learning_rate must be positive in {self!r}.")
         rows, labels = np.nonzero(counts)
         n_classes = counts.shape[1]
+        row = min(len(rows) / counts.sum(), 1)  # one original row, as LightGBM counts
         params = {
             "objective": "binary" if n_classes == 2 else "multiclass",
             "num_class": 1 if n_classes == 2 else n_classes,
             "learning_rate": self.learning_rate,
             "num_leaves": int(np.clip(np.sqrt(counts.sum()) / 7, 4, 48)),
             # One row here may stand for many, so sizes are limited by weight and not by count.
-            "min_data_in_leaf": 1,
+            "min_data_in_leaf": 0,
             "min_data_in_bin": 1,
-            "min_data_per_group": 10,
+            "min_data_per_group": int(np.ceil(10 * row)),
+            "cat_smooth": 10 * row,
             "min_sum_hessian_in_leaf": 1.0,
             "lambda_l2": 3.0,
             "max_bin": 63,
@@ -59,7 +61,7 @@ class BoostingClassifier(TableClassifier):
         }
         factors = [j for j, column in enumerate(table.columns) if column.known > 2]
         data = lightgbm.Dataset(
-            _matrix(table)[rows],
+            table.values[rows],
             labels,
             weight=counts[rows, labels],
             categorical_feature=factors,
@@ -67,13 +69,24 @@ class BoostingClassifier(TableClassifier):
         )
         self.booster_ = lightgbm.train(params, data, self.n_estimators, keep_training_booster=True)
         self.booster_.free_dataset()
+        self.stand_ins_ = {
+            j: _most_ordinary(table.values[:, j].astype(np.intp), counts)
+            for j, column in enumerate(table.columns)
+            if not column.is_numeric
+        }
 
     def predict_table(self, table: Table) -> np.ndarray:
-        p = np.asarray(self.booster_.predict(_matrix(table), num_threads=1))
+        values = table.values.copy()
+        for j, level in self.stand_ins_.items():
+            values[values[:, j] >= table.columns[j].known, j] = level
+        p = np.asarray(self.booster_.predict(values, num_threads=1))
         return np.column_stack([1 - p, p]) if p.ndim == 1 else p
 
 
-def _matrix(table: Table) -> np.ndarray:
-    """The values, with an unseen level as missing."""
-    limits = [np.inf if column.is_numeric else column.known for column in table.columns]
-    return np.where(table.values < limits, table.values, np.nan)
+def _most_ordinary(codes: np.ndarray, counts: np.ndarray) -> int:
+    """The level that stands in for unseen ones, which the trees would send to an arbitrary side:
+    the one whose class shares are most surely close to the overall ones."""
+    totals = np.column_stack([np.bincount(codes, column) for column in counts.T])
+    sizes = np.maximum(totals.sum(axis=1), 1e-12)
+    gaps = totals / sizes[:, None] - counts.sum(axis=0) / counts.sum()
+    return int(np.argmin((gaps**2).sum(axis=1) + 0.5 / sizes))

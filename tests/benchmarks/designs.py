@@ -1,0 +1,207 @@
+"""Populations with a known truth, for measuring how often intervals cover it."""
+
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+from scipy.special import expit, softmax
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import PolynomialFeatures
+
+from skcausal_ling import read_table
+from skcausal_ling.datasets import fetch_dative
+from tests.benchmarks.harness import data_dir
+
+NODES, MASS = np.polynomial.hermite_e.hermegauss(21)
+
+
+class Design:
+    """Rows with the log odds ``logit(rows)`` plus a normal intercept for each group.
+
+    A draw takes ``n_groups`` whole groups, with replacement.
+    """
+
+    def __init__(self, rows, logit, groups=None, n_groups=None, group_sd=0.5, weighting="row"):
+        self.rows, self.logit, self.group_sd, self.weighting = rows, logit, group_sd, weighting
+        self.groups = np.arange(len(rows)) if groups is None else pd.factorize(groups)[0]
+        self.sizes = np.bincount(self.groups)
+        self.n_groups = n_groups or len(self.sizes)
+        self.weights = 1 / self.sizes[self.groups] if weighting == "group" else np.ones(len(rows))
+        self.factors = {c: sorted(set(rows[c])) for c in rows if not is_numeric_dtype(rows[c])}
+        self.numbers = [c for c in rows if c not in self.factors]
+
+    def draw(self, seed):
+        rng = np.random.default_rng(seed)
+        X, groups = self.sample(rng)
+        log_odds = self.logit(X) + rng.normal(0, self.group_sd, self.n_groups)[groups]
+        return X, (rng.random(len(X)) < expit(log_odds)).astype(int), groups
+
+    def sample(self, rng):
+        members = np.split(np.argsort(self.groups, kind="stable"), np.cumsum(self.sizes)[:-1])
+        chosen = rng.integers(len(members), size=self.n_groups)
+        X = self.rows.take(np.concatenate([members[k] for k in chosen])).reset_index(drop=True)
+        return X, np.repeat(np.arange(self.n_groups), self.sizes[chosen])
+
+    @cache  # noqa: B019  (designs live as long as the process)
+    def risk(self, variable, value):
+        """Every row's P(y = 1) with the variable set to the value."""
+        log_odds = self.logit(self.rows.assign(**{variable: value}))
+        return expit(np.add.outer(log_odds, self.group_sd * NODES)) @ MASS / MASS.sum()
+
+    def curve(self, variable, values):
+        return np.array([np.average(self.risk(variable, v), weights=self.weights) for v in values])
+
+    @cache  # noqa: B019
+    def propensity(self, variable):
+        """The population's propensities, by a model that is not the estimator's: a logistic one
+        with all pairwise interactions (main terms past eight levels), fitted to every row."""
+        terms = Terms(self.rows.drop(columns=variable), pairs=len(self.factors[variable]) <= 8)
+        model = LogisticRegression(max_iter=2000)
+        model.fit(terms(self.rows), self.rows[variable], self.weights)
+        return pd.DataFrame(model.predict_proba(terms(self.rows)), columns=model.classes_)
+
+    def effect(self, variable, level, reference, estimand="average"):
+        weights = self.weights
+        if estimand == "overlap":
+            g = self.propensity(variable)
+            weights = weights * g[level] * g[reference] / (g[level] + g[reference])
+        gain = self.risk(variable, level) - self.risk(variable, reference)
+        return np.average(gain, weights=weights)
+
+    def efficient_error(self, variable, level, reference):
+        """The least standard error that an estimator can have, if rows are independent."""
+        g = self.propensity(variable)
+        q = {k: self.risk(variable, k) for k in (level, reference)}
+        noise = sum(np.mean(q[k] * (1 - q[k]) / g[k]) for k in q)
+        return np.sqrt((noise + np.var(q[level] - q[reference])) / self.n_groups)
+
+    @cached_property
+    def contrasts(self):
+        return [(c, k, levels[0]) for c, levels in self.factors.items() for k in levels[1:]]
+
+
+class Speakers(Design):
+    """A few speakers of very unequal size, each of one sex."""
+
+    def sample(self, rng):
+        sizes = np.ceil(rng.lognormal(4.6, 0.9, self.n_groups)).astype(int)
+        groups = np.repeat(np.arange(self.n_groups), sizes)
+        X = self.rows.take(rng.integers(len(self.rows), size=len(groups))).reset_index(drop=True)
+        return X.assign(Sex=rng.permutation(np.resize(["f", "m"], self.n_groups))[groups]), groups
+
+
+class Terms:
+    """Logs of the numbers and indicators of the levels, with their pairwise products."""
+
+    def __init__(self, rows, pairs=True):
+        self.numbers = [c for c in rows if is_numeric_dtype(rows[c])]
+        self.levels = [
+            (c, k) for c in rows.drop(columns=self.numbers) for k in sorted(set(rows[c]))[1:]
+        ]
+        self.products = PolynomialFeatures(1 + pairs, interaction_only=True, include_bias=False)
+
+    def __call__(self, X):
+        indicators = [X[c].to_numpy() == k for c, k in self.levels]
+        return self.products.fit_transform(np.column_stack([np.log(X[self.numbers]), *indicators]))
+
+
+def fitted_truth(X, y, groups=None, model=None):
+    """The log odds of a model fitted to a real outcome, each group weighing one."""
+    model = model or LogisticRegression(solver="newton-cholesky", tol=1e-8)
+    terms = Terms(X)
+    weights = None if groups is None else 1 / groups.map(groups.value_counts())
+    model.fit(terms(X), y, sample_weight=weights)
+    return lambda rows: model.decision_function(terms(rows))
+
+
+def as_text(X):
+    return X.astype({c: object for c in X if not is_numeric_dtype(X[c]) or X[c].dtype == bool})
+
+
+def dative(model=None, logit=None, **options):
+    data = fetch_dative()
+    X, groups = as_text(data.data), pd.Series(np.asarray(data.groups))
+    logit = logit or fitted_truth(X, data.target == "PP", groups, model)
+    return Design(X, logit, groups, **options)
+
+
+def speakers():
+    base = dative()
+    rows = pd.concat([base.rows.assign(Sex=sex) for sex in "fm"], ignore_index=True)
+
+    def logit(X):
+        return base.logit(X) + 0.7 * (X["Sex"] == "m").to_numpy()
+
+    return Speakers(rows, logit, n_groups=20, group_sd=1.5)
+
+
+def zipf():
+    """Fifty verbs with Zipfian frequencies and their own preferences for contexts and outcomes."""
+    rng = np.random.default_rng(0)
+    real = dative().rows[["PronomOfRec", "DefinOfTheme", "Modality", "LengthOfTheme"]]
+    rows = real.take(rng.integers(len(real), size=30_000)).reset_index(drop=True)
+    terms = Terms(rows, pairs=False)
+    verbs = np.array([f"v{k:02}" for k in range(50)])
+    centred = terms(rows) - terms(rows).mean(axis=0)
+    chances = softmax(centred @ rng.normal(0, 0.5, (4, 50)) - np.log(np.arange(1, 51)), axis=1)
+    rows["Verb"] = verbs[(chances.cumsum(axis=1) < rng.random((len(rows), 1))).sum(axis=1)]
+    rows["Verb"] = rows["Verb"].astype(object)
+    preference = pd.Series(rng.normal(0, 1.2, 50), verbs)
+
+    def logit(X):
+        return 1 + terms(X) @ [-0.7, -1.6, -0.8, 0.4] + X["Verb"].map(preference).to_numpy()
+
+    return Design(rows, logit, n_groups=3000, group_sd=0)
+
+
+def good_overlap():
+    """Independent rows whose variables are related, but only mildly."""
+    rng = np.random.default_rng(0)
+    latent = 0.45 * rng.normal(size=(30_000, 1)) + rng.normal(size=(30_000, 5))
+    rows = pd.DataFrame({f"x{j}": np.where(latent[:, j] > 0.2 * j, "b", "a") for j in range(3)})
+    rows["x3"] = np.array(["a", "b", "c"])[np.digitize(latent[:, 3], [-0.5, 0.5])]
+    rows["length"] = np.ceil(np.exp(0.8 + 0.7 * latent[:, 4])).astype(int)
+    rows = as_text(rows)
+    terms = Terms(rows)
+    coef = np.concatenate([[-0.6, 0.9, -0.7, 0.4, 0.5, 1.0], rng.normal(0, 0.25, 15)])
+    return Design(rows, lambda X: terms(X) @ coef, n_groups=2000, group_sd=0)
+
+
+def lcod():
+    """Web datives, collected by Goodwin, Levin and Morgan."""
+    table = read_table(data_dir() / "tables" / "lcod_datives.rds")
+    table = table[table["isDative"].astype(bool)].reset_index(drop=True)
+    names = ["Given", "Definite", "Pronominal", "Number"]
+    X = table[[role + name for role in ("theme", "recipient") for name in names] + ["verbSense"]]
+    X = as_text(X.map(str).astype(object).fillna("none")).assign(
+        themeLength=table["themeLength"].astype(int)
+    )
+    return Design(X, fitted_truth(X, table["structure"] == "PP"), n_groups=3000, group_sd=0)
+
+
+def doen_laten():
+    """Dutch causatives, coded by Levshina: 455 rows."""
+    table = read_table(data_dir() / "tables" / "doenLaten.RData")
+    X = as_text(table[["Country", "Causation", "EPTrans"]].astype(str))
+    return Design(X, fitted_truth(X, table["Aux"] == "laten"), group_sd=0)
+
+
+DESIGNS = {
+    "dative": dative,
+    "dative-groups": lambda: dative(weighting="group"),
+    "boosted": lambda: dative(HistGradientBoostingClassifier(max_depth=4, random_state=0)),
+    "300-rows": lambda: dative(n_groups=122),
+    "20-speakers": speakers,
+    "no-effect": lambda: dative(logit=lambda X: np.full(len(X), -1.0)),
+    "zipf": zipf,
+    "good-overlap": good_overlap,
+    "lcod": lcod,
+    "doen-laten": doen_laten,
+}
+
+
+@cache
+def design(name):
+    return DESIGNS[name]()

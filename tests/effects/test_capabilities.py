@@ -1,0 +1,228 @@
+"""Scales, pairs, subgroups, adjustment sets, missing values, clustering and screening."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+from skcausal_ling import MSMTMLE, TMLEEffect, VariableEffects, read_table
+from skcausal_ling.datasets import fetch_dative
+from skcausal_ling.effects._results import e_value
+from tests.effects.tables import quick, simulate, true_probability
+
+X, y, groups = simulate(3000, n_groups=300)
+
+
+def near(row, truth):
+    return abs(row["estimate"] - truth) < 3 * row["std_error"]
+
+
+@pytest.fixture(scope="module")
+def effects():
+    return VariableEffects(**quick()).fit(X, y, groups)
+
+
+def test_probabilities_ratios_and_pairs_are_one_analysis(effects):
+    levels = effects.probabilities("access").set_index("level")
+    assert all(near(row, true_probability(X, access=k)) for k, row in levels.iterrows())
+    p = levels["estimate"]
+    odds = p / (1 - p)
+    expected = {
+        "difference": p["new"] - p["known"],
+        "risk_ratio": p["new"] / p["known"],
+        "odds_ratio": odds["new"] / odds["known"],
+    }
+    for scale, value in expected.items():
+        assert effects.contrasts("access", [("new", "known")], scale)["estimate"][
+            0
+        ] == pytest.approx(value)
+    refit = TMLEEffect("access", "known", **quick()).fit(X, y, groups).summary()
+    columns = ["estimate", "std_error", "overlap_estimate", "unsupported"]
+    assert_allclose(effects.contrasts("access")[columns].iloc[2], refit[columns].iloc[1])
+
+
+def test_e_values(effects):
+    assert e_value(3.9) == pytest.approx(7.26, abs=0.005)
+    assert e_value(0.5) == e_value(2.0)
+    row = effects.summary("risk_ratio").iloc[0]
+    assert (row["e_value"], row["e_value_ci"]) == (e_value(row["estimate"]), e_value(row["ci_low"]))
+    assert effects.summary("risk_ratio", 1 - 1e-14)["e_value_ci"][1] == 1
+
+
+def test_joint_inference(effects):
+    s = effects.summary().dropna(subset="p_adjusted")
+    assert (s["band_low"] < s["ci_low"]).all()
+    assert (s["p_adjusted"] >= s["p_value"]).all()
+    assert (s["p_adjusted"] <= len(s) * s["p_value"] * (1 + 1e-9)).all()
+    tests = effects.joint_tests().set_index("variable")
+    assert tests["df"].tolist() == [1, 2, 3, 3]
+    assert tests["p_value"]["animate"] == pytest.approx(s["p_value"][0])
+    refit = TMLEEffect("access", "new", **quick()).fit(X, y, groups).joint_tests()
+    assert refit["statistic"][0] == pytest.approx(tests["statistic"]["access"])
+
+
+def test_a_real_number_gets_a_curve(effects):
+    curve = effects.curve("z", [-1.5, -0.25, 0.0, 1.5])
+    truth = np.array([true_probability(X, z=z) for z in curve["value"]])
+    assert ((curve["ci_low"] < truth) & (truth < curve["ci_high"])).all()
+    assert (curve["ci_high"] - curve["ci_low"]).max() < 0.2
+    pointwise = effects.curve("z", curve["value"], simultaneous=False)
+    assert (pointwise["ci_low"] > curve["ci_low"]).all()
+
+
+def test_a_curve_does_not_depend_on_the_origin_of_years():
+    fits = [
+        MSMTMLE("length", log=False, **quick()).fit(X.assign(length=X["length"] + year), y)
+        for year in (10, 1990)
+    ]
+    early, late = fits[0].curve([11, 13, 15]), fits[1].curve([1991, 1993, 1995])
+    assert_allclose(early.iloc[:, 1:], late.iloc[:, 1:], atol=0.005)
+    assert_allclose(*(fit.joint_tests()["statistic"] for fit in fits), rtol=0.05)
+
+
+@pytest.mark.parametrize("estimand", ["average", "overlap"])
+def test_subgroups_and_the_test_of_their_difference(estimand):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((3000, 3)) < 0.5, columns=["written", "varies", "steady"])
+    outcome = (
+        rng.random(3000) < 0.3 + 0.25 * (table["written"] & table["varies"]) + 0.2 * table["steady"]
+    )
+    fit = VariableEffects(by="written", estimand=estimand, cv=3).fit(table, outcome)
+    rows = fit.subgroups().set_index(["variable", "subgroup"])
+    truths = {
+        ("varies", False): 0,
+        ("varies", True): 0.25,
+        ("steady", False): 0.2,
+        ("steady", True): 0.2,
+    }
+    assert list(rows.index) == list(truths)
+    assert all(near(rows.loc[key], truth) for key, truth in truths.items())
+    assert rows["p_difference"].iloc[0] < 1e-6 < 0.01 < rows["p_difference"].iloc[2]
+
+
+def test_leaving_out_a_mediator_gives_the_total_effect():
+    rng = np.random.default_rng(0)
+    given = rng.random(3000) < 0.5
+    pronoun = rng.random(3000) < 0.2 + 0.6 * given
+    table, outcome = (
+        pd.DataFrame({"given": given, "pronoun": pronoun}),
+        rng.random(3000) < 0.2 + 0.5 * pronoun,
+    )
+    direct = VariableEffects(**quick()).fit(table, outcome).summary()
+    total = VariableEffects(adjust={"given": []}, **quick()).fit(table, outcome).summary()
+    assert near(direct.iloc[0], 0) and near(total.iloc[0], 0.3)
+    assert total["estimate"][1] == direct["estimate"][1]
+
+
+def test_overlap_is_diagnosed_and_its_effect_is_for_the_shared_contexts():
+    rng = np.random.default_rng(0)
+    genre = rng.integers(3, size=4000)
+    pronoun = rng.random(4000) < np.array([0.5, 0.2, 0.0])[genre]
+    outcome = rng.random(4000) < 0.3 + pronoun * np.array([0.4, 0.1, -0.3])[genre]
+    table = pd.DataFrame(
+        {"noise": rng.random(4000), "genre": genre.astype(str), "pronoun": pronoun}
+    )
+    average = TMLEEffect("pronoun").fit(table, outcome).summary().iloc[0]
+    overlap = TMLEEffect("pronoun", estimand="overlap").fit(table, outcome).summary().iloc[0]
+    assert average["poor_overlap"] and average["overlap_limited_by"] == "genre"
+    assert average["unsupported"] == pytest.approx(1 / 3, abs=0.03)
+    assert average["effective_rows"] < pronoun.sum() / 4
+    assert average["overlap_estimate"] == overlap["estimate"]
+    assert near(overlap, (0.25 * 0.4 + 0.16 * 0.1) / 0.41)
+    assert overlap["std_error"] < average["std_error"] / 2
+
+
+def test_two_way_clustering_sees_what_verbs_share():
+    rng = np.random.default_rng(0)
+    verb, speaker = rng.integers(40, size=3000), rng.integers(300, size=3000)
+    table = pd.DataFrame({"motion": verb % 2 == 0, "verb": verb, "speaker": speaker})
+    outcome = rng.random(3000) < expit(rng.normal(0, 1.5, 40))[verb]
+
+    def error(ways):
+        effect = TMLEEffect("motion", group_column=ways, **quick())
+        return effect.fit(table[["motion", *ways]], outcome).summary()["std_error"][0]
+
+    assert error(["speaker", "verb"]) > 3 * error(["speaker"])
+    assert error(["speaker", "verb"]) == pytest.approx(error(["verb"]), rel=0.15)
+
+
+def test_missing_values_are_used_or_counted():
+    place = np.arange(len(y))
+    table = X.assign(access=X["access"].mask(place % 10 == 1), z=X["z"].mask(place % 20 == 2))
+    summary = (
+        VariableEffects(**quick()).fit(table, np.where(place < 100, None, y), groups).summary()
+    )
+    counts = summary.groupby("variable", sort=False)[["n_rows", "n_missing"]].first()
+    assert counts["n_missing"].tolist() == [100, 390, 100, 245]
+    assert (counts.sum(axis=1) == len(y)).all()
+    assert near(
+        summary.iloc[0], true_probability(X, animate="yes") - true_probability(X, animate="no")
+    )
+
+
+def test_one_label_against_the_rest():
+    labels = np.where(y, "PD", np.where(groups % 2, "DO", "passive"))
+    with pytest.raises(ValueError, match="Set pos_label"):
+        TMLEEffect("animate").fit(X, labels)
+    three = TMLEEffect("animate", pos_label="PD", **quick()).fit(X, labels)
+    two = TMLEEffect("animate", **quick()).fit(X, y)
+    assert three.summary()["estimate"][0] == pytest.approx(two.summary()["estimate"][0], abs=0.005)
+    assert three.predict_proba(X).shape == (len(y), 3)
+
+
+def test_ids_text_and_copies_of_the_outcome_are_set_aside():
+    order = np.argsort(y, kind="stable")
+    table, outcome = X.iloc[order], y[order]
+    junk = {"row": np.arange(len(y)), "text": [f"s{i}" for i in order], "copy": 1 - outcome}
+    effects = VariableEffects(**quick())
+    with pytest.warns(UserWarning, match="set aside"):
+        summary = effects.fit(table.assign(**junk), outcome).summary()
+    assert effects.flagged_columns_["column"].tolist() == list(junk)
+    assert summary["note"].tail(3).str.startswith("set aside").all()
+    assert_allclose(summary["estimate"][:-3], effects.fit(table, outcome).summary()["estimate"])
+
+
+def test_too_many_levels_are_refused():
+    table = pd.DataFrame({"verb": (np.arange(6003) // 3).astype(str)})
+    with pytest.raises(ValueError, match="2,001 levels"):
+        VariableEffects().fit(table, np.arange(6003) % 2)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("file", "outcome", "variable", "leak", "row_id"),
+    [
+        ("lcod_datives.rds", "structure", "themeGiven", "recipientLength", "exIdx"),
+        (
+            "switchboard_datives.csv",
+            "Realized_Construction",
+            "Number_of_Theme",
+            "Expression_Type_of_Recipient",
+            "Theme",
+        ),
+    ],
+)
+def test_real_leaks_are_named(data_dir, file, outcome, variable, leak, row_id):
+    table = read_table(data_dir / "tables" / file)
+    if "isDative" in table:
+        table = table[table["isDative"].astype(bool)]
+    effect = TMLEEffect(variable, cv=2, **quick()).fit(
+        table[[variable, leak, row_id]], table[outcome]
+    )
+    flagged = effect.flagged_columns_.set_index("column")
+    assert "outcome away" in flagged["reason"][leak]
+    assert flagged["set_aside"][row_id]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_dative_table(data_dir):
+    dative = fetch_dative()
+    effects = VariableEffects().fit(dative.data, dative.target, dative.groups)
+    summary = effects.summary().set_index(["variable", "level"])
+    assert summary["reference"].notna().sum() == 15
+    assert np.isfinite(summary["std_error"]).all()
+    theme = summary.loc["PronomOfTheme", "pronominal"]
+    assert theme["poor_overlap"] and theme["overlap_ci_low"] > 0
+    curve = effects.curve("LengthOfTheme", [1, 10])
+    assert curve["ci_low"][0] > curve["ci_high"][1]
