@@ -1,0 +1,183 @@
+"""The learners beside R's SuperLearner and polspline, and scikit-learn's stacking.
+
+Every comparison is per core, on the dative table with folds that keep speakers apart.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, StratifiedGroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+from skcausal_ling.datasets import fetch_dative
+from skcausal_ling.learners import PolyMARSClassifier, SuperLearnerClassifier, library
+from tests.benchmarks.harness import Row, ratio, time_python, time_r
+
+R_SETUP = """
+library(SuperLearner); library(polspline); set.seed(0)
+d <- read.csv("{path}", stringsAsFactors = TRUE)
+y <- d$y; X <- d[setdiff(names(d), c("y", "fold"))]; M <- model.matrix(~ ., X)[, -1]
+log_loss <- function(p) -mean(log(pmax(ifelse(y == 1, p, 1 - p), 1e-15)))
+"""
+# Its risk is that of the weights fitted to the same held-out predictions, which favours it.
+R_SUPER_LEARNER = """
+fit <- SuperLearner(y, X, family = binomial(),
+    SL.library = c("SL.glm", "SL.rpart", "SL.randomForest", "SL.polymars"),
+    cvControl = list(V = 10, validRows = split(seq_along(y), d$fold)))
+p <- fit$Z %*% fit$coef
+result <- c(log_loss(p), mean((p - y)^2))
+"""
+R_POLYCLASS = """
+p <- numeric(length(y))
+for (test in split(seq_along(y), d$fold %% 5))
+    p[test] <- ppolyclass(cov = M[test, ], fit = polyclass(y[-test], M[-test, ]))[, 2]
+result <- log_loss(p)
+"""
+
+
+def table(size):
+    """The dative table with outcome ``y`` and ten folds; a tenth of it; or ten noisy copies."""
+    dative = fetch_dative()
+    frame = dative.data.assign(y=(dative.target == "PP").astype(int), fold=0)
+    folds = StratifiedGroupKFold(10, shuffle=True, random_state=0)
+    for number, (_, test) in enumerate(folds.split(frame, frame["y"], dative.groups)):
+        frame.loc[test, "fold"] = number
+    if size == "small":
+        return frame.sample(frac=0.1, random_state=0, ignore_index=True)
+    if size == "large":
+        # A tenth of the cells are swapped, so that the copies are not mere repeats.
+        frame, rng = pd.concat([frame] * 10, ignore_index=True), np.random.default_rng(0)
+        for name in dative.data:
+            rows = np.flatnonzero(rng.random(len(frame)) < 0.1)
+            frame.loc[rows, name] = frame[name].to_numpy()[rng.permutation(rows)]
+    return frame
+
+
+def load(size):
+    frame = table(size)
+    return frame.drop(columns=["y", "fold"]), frame["y"], frame["fold"].to_numpy()
+
+
+def paper_ensemble(X, y, fold, in_pipeline):
+    model = SuperLearnerClassifier("paper", cv=PredefinedSplit(fold), random_state=0)
+    (make_pipeline(FunctionTransformer(), model) if in_pipeline else model).fit(X, y)
+    return [log_loss(y, model.cv_predictions_), model.cv_risk_]
+
+
+def heldout_loss(build, X, y, fold, n_folds=5):
+    """Log loss over outer folds; ``build`` makes a model from its inner folds."""
+    p = np.empty(len(y))
+    for train, test in PredefinedSplit(fold % n_folds).split():
+        inner = PredefinedSplit(np.unique(fold[train], return_inverse=True)[1] % 4)
+        model = build(inner).fit(X.iloc[train], y.iloc[train])
+        p[test] = model.predict_proba(X.iloc[test])[:, 1]
+    return [log_loss(y, p)]
+
+
+def ensemble(kind, learners, cv):
+    """Ours or scikit-learn's, over the default library or three of scikit-learn's learners."""
+    named = library()
+    if learners == "scikit-learn's":
+        named = [
+            ("glm", LogisticRegression(max_iter=1000)),
+            ("tree", DecisionTreeClassifier(min_samples_leaf=20, random_state=0)),
+            ("forest", RandomForestClassifier(min_samples_leaf=3, random_state=0)),
+        ]
+    if kind == "ours":
+        return SuperLearnerClassifier(named, cv=cv, random_state=0)
+    stack = StackingClassifier(named, cv=cv)
+    if learners == "default":
+        return stack
+    encoder = OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False)
+    factors = make_column_selector(dtype_include="category")
+    return make_pipeline(
+        make_column_transformer((encoder, factors), remainder="passthrough"), stack
+    )
+
+
+def search(model, X, y, fold):
+    """A grid search over the number of inner folds, with the model in a Pipeline."""
+    pipeline = make_pipeline(FunctionTransformer(), clone(model))
+    (cv,) = [name for name in pipeline.get_params() if name.endswith("classifier__cv")]
+    grid = GridSearchCV(
+        pipeline, {cv: [3, 5]}, scoring="neg_log_loss", cv=PredefinedSplit(fold % 2)
+    )
+    return [-grid.fit(X, y).best_score_]
+
+
+def polymars_loss(X, y, fold):
+    return heldout_loss(lambda _: PolyMARSClassifier(), X, y, fold)
+
+
+def ours(size, call):
+    setup = f"""
+        import lightgbm
+        from tests.benchmarks.bench_learners import *
+        data = load({size!r})
+    """
+    return time_python(setup, f"result = {call}")
+
+
+def in_r(size, job):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "dative.csv")
+        table(size).to_csv(path, index=False)
+        return time_r(R_SETUP.format(path=path.as_posix()), job)
+
+
+def row(job, interface, size, mine, peer_name, peer, speedup, risk_within=None):
+    """A row whose target has two parts: the speed-up, and the held-out loss."""
+    note = f"log loss {mine.result[0]:.4f} against {peer.result[0]:.4f}"
+    target, accurate = "no worse log loss", mine.result[0] <= peer.result[0]
+    if risk_within:
+        note += f", risk {mine.result[1]:.4f} against {peer.result[1]:.4f}"
+        target = f"risk within {risk_within:.0%}"
+        accurate = mine.result[1] <= peer.result[1] * (1 + risk_within)
+    met = accurate and ratio(peer, mine, per_core=True) >= speedup
+    return Row(
+        job, interface, size, mine, peer_name, peer, True, f">= {speedup}x, {target}", met, note
+    )
+
+
+def against_r(size):
+    polyclass = in_r(size, R_POLYCLASS)
+    mine = ours(size, "polymars_loss(*data)")
+    yield row("PolyMARS, 5 fits", "estimator", size, mine, "R polyclass", polyclass, 5)
+    job = "Super learner, the paper's library"
+    if size == "large":  # R would take half an hour
+        yield Row(job, "estimator", size, ours(size, "paper_ensemble(*data, False)"), per_core=True)
+        return
+    peer = in_r(size, R_SUPER_LEARNER)
+    for interface in ("estimator", "Pipeline"):
+        mine = ours(size, f"paper_ensemble(*data, {interface == 'Pipeline'})")
+        yield row(job, interface, size, mine, "R SuperLearner", peer, 5, risk_within=0.02)
+    mine = ours(size, "heldout_loss(lambda cv: ensemble('ours', 'default', cv), *data, 10)")
+    job = "Super learner, the default library, refitted in 10 outer folds"
+    yield row(job, "estimator", size, mine, "R SuperLearner", peer, 5)
+
+
+def against_stacking(size):
+    calls = {
+        "estimator": "heldout_loss(lambda cv: ensemble({!r}, {!r}, cv), *data)",
+        "grid search": "search(ensemble({!r}, {!r}, 5), *data)",
+    }
+    for learners in ("default", "scikit-learn's")[: 1 if size == "large" else 2]:
+        for interface, call in calls.items():
+            mine, peer = (ours(size, call.format(kind, learners)) for kind in ("ours", "stack"))
+            job = f"Super learner, {learners} learners"
+            yield row(job, interface, size, mine, "StackingClassifier", peer, 1)
+
+
+def run(sizes):
+    for size in sizes:
+        yield from against_r(size)
+        yield from against_stacking(size)
