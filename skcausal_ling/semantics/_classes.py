@@ -335,6 +335,8 @@ def _select(columns: Any, labels: list[Any]) -> list[Any]:
             selected.append(labels[column])
         else:
             raise ValueError(f"columns names {column!r}, but the columns of X are {labels}.")
+    if not selected:
+        raise ValueError("columns is empty. Name the columns of words, or use None for all.")
     return list(dict.fromkeys(selected))
 
 

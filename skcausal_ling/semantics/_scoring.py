@@ -45,10 +45,10 @@ class ClassScorer:
         self.kept = np.any([slot.filled for slot in slots], axis=0)
         self.positive = positive[self.kept].astype(float)
         main = max(slots, key=lambda slot: slot.filled.sum())
-        if len(main.words) < 2 * cv:
+        if (n_words := len(set(main.kin))) < 2 * cv:
             raise ValueError(
                 f"Holding out words in cv={cv} folds takes at least {2 * cv} distinct words "
-                f"besides pronouns, but there are {len(main.words)}. Lower cv, or add rows."
+                f"besides pronouns, but there are {n_words}. Lower cv, or add rows."
             )
         if self.positive.min() == self.positive.max():
             raise ValueError("Apart from pronouns and empty slots, all rows have one outcome.")
@@ -56,8 +56,9 @@ class ClassScorer:
         self.units = np.where(main.filled[self.kept], main.places[self.kept], alone)
         self.sizes = np.bincount(self.units)
         self.positives = np.bincount(self.units, self.positive)
-        rates = self.positives / self.sizes
-        self.folds = np.array([_stratified_folds(rates, cv, random) for _ in range(n_repeats)])
+        kin = np.r_[main.kin, main.kin.max() + 1 + np.arange(len(self.sizes) - len(main.words))]
+        rates = np.bincount(kin, self.positives) / np.bincount(kin, self.sizes)
+        self.folds = np.array([_stratified_folds(rates, cv, random)[kin] for _ in range(n_repeats)])
         self.shuffles = [
             np.array([random.permutation(len(slot.words)) for _ in range(n_shuffles or 100)])
             for slot in slots
@@ -138,8 +139,8 @@ class ClassScorer:
             visible = []
             for slot, levels in zip(self.slots, factors, strict=True):
                 # A noun of the test rows also occurs with other verbs: hide its class there.
-                places = slot.places[self.kept]
-                tested = np.isin(places, places[test]) & (places < len(slot.words))
+                kin = np.append(slot.kin, [-1, -1])[slot.places[self.kept]]
+                tested = np.isin(kin, kin[test]) & (kin >= 0)
                 visible.append(np.where(tested & ~test, 0, levels))
             design = _design(np.vstack(visible))
             coef = _logistic(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,6 +44,11 @@ class Slot:
     def filled(self) -> NDArray:
         """Mark the rows that have a word to classify."""
         return self.places < len(self.words)
+
+    @cached_property
+    def kin(self) -> NDArray:
+        """Number the words so that those which may share a row of counts share a number."""
+        return pd.factorize(self.words.map(lambda word: word.lower().partition(" ")[0]))[0]
 
     def spread(self, labels: NDArray, n_classes: int) -> NDArray:
         """Give each row its word's label, or ``n_classes`` plus its place in UNCLASSIFIED."""

@@ -32,11 +32,13 @@ class WordVectors:
     ) -> None:
         self.space, self.words = clone(check_space(space)), words
         self.space[0].fit(words.tolist())
-        rows = self._counts(words)
+        rows, lemmas = self._counts(words)
         totals, n_contexts = _totals(rows), rows.shape[1]
         self.core = totals >= min_count if min_count > 1 else totals > 0
         if vocabulary is not None:
             self.core &= words.isin(vocabulary)
+        # "Heer" and "heer" are one type. The second has the first's row, and so gets its class.
+        self.core[self.core] = ~lemmas[self.core].duplicated()
         if not self.core.any():
             raise ValueError(
                 f"None of the {len(words)} words, such as {words[:3].tolist()}, has "
@@ -55,7 +57,7 @@ class WordVectors:
 
     def embed(self, words: pd.Index) -> tuple[Any, NDArray]:
         """Return ``rows`` and ``known`` for words that were not fitted."""
-        rows = counts = self._counts(words)
+        rows = counts = self._counts(words)[0]
         for step in self._middle_steps():
             rows = step.transform(rows)
         return normalize(rows), (_totals(counts) > 0) & (_totals(rows) > 0)
@@ -66,12 +68,17 @@ class WordVectors:
             return self.space[0].get_feature_names_out()
         return np.array([f"x{column}" for column in range(self.profiles.shape[1])])
 
-    def _counts(self, words: pd.Index) -> Any:
-        rows = self.space[0].transform(words.tolist())
+    def _counts(self, words: pd.Index) -> tuple[Any, pd.Index]:
+        """Return the words' counts, and the lemmas that they were found under."""
+        vectorizer = self.space[0]
+        rows = vectorizer.transform(words.tolist())
         # Treebanks hang a name such as "Anna Karenina", and its contexts, on its first word.
         found = zip(words, _totals(rows) > 0, strict=True)
         heads = [word if counted else word.partition(" ")[0] for word, counted in found]
-        return rows if heads == words.tolist() else self.space[0].transform(heads)
+        if heads != words.tolist():
+            rows = vectorizer.transform(heads)
+        lemmas = pd.Index(heads, dtype=object)
+        return rows, lemmas.str.lower() if getattr(vectorizer, "lowercase", False) else lemmas
 
     def _middle_steps(self) -> list[Any]:
         steps = [step for _, step in self.space.steps[1:] if step not in (None, "passthrough")]
@@ -88,17 +95,13 @@ class WordTree(WordVectors):
                 f"space must end in a clusterer such as CosineAgglomerative, got {self.tree}."
             )
         if n_clusters is not None:
-            if not hasattr(self.tree, "at"):
-                raise TypeError(
-                    f"{self.tree} cannot be cut at n_clusters; end space in CosineAgglomerative."
-                )
-            self.tree.set_params(n_clusters=n_clusters)
+            self._cuttable().set_params(n_clusters=n_clusters)
         self.core &= self.known
         self.tree.fit(self.rows[self.core])
         return self
 
     def at(self, n_clusters: int | None) -> Any:
-        return self.tree if n_clusters is None else self.tree.at(n_clusters)
+        return self.tree if n_clusters is None else self._cuttable().at(n_clusters)
 
     def labels(self, words: pd.Index, n_clusters: int | None) -> NDArray:
         """Number the class of any words, with -1 for none. Only new words need the corpus."""
@@ -113,6 +116,13 @@ class WordTree(WordVectors):
             rows, known = self.embed(words[new])
             labels[new] = np.where(known, tree.predict(rows), -1)
         return labels
+
+    def _cuttable(self) -> Any:
+        if not hasattr(self.tree, "at"):
+            raise TypeError(
+                f"{self.tree} cannot be cut at n_clusters; end space in CosineAgglomerative."
+            )
+        return self.tree
 
 
 def _totals(rows: Any) -> NDArray:
