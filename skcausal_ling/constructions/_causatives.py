@@ -11,7 +11,8 @@ import pandas as pd
 from skcausal_ling.constructions._occurrences import Condition, find_occurrences, parsed_corpus
 from skcausal_ling.constructions._pattern import Node, Pattern
 from skcausal_ling.constructions._words import (
-    AUXILIARIES,
+    DOEN,
+    LATEN,
     MOTION_VERBS,
     OBJECT_CONTROL_VERBS,
     OBJECT_PRONOUNS,
@@ -100,9 +101,10 @@ def find_causatives(
     slots = infinitive & (particle | ANYTHING) & (causer | ANYTHING) & (_causee() | ANYTHING)
     table = find_occurrences(
         corpus,
-        {label: Node(lemma=forms) & ~LATE & slots for label, forms in AUXILIARIES.items()},
+        {"laten": Node(lemma=DOEN + LATEN) & ~LATE & slots},
         phrases=["causer", "causee"],
         flags={
+            "doen": Node(lemma=DOEN),
             "negated": _in_clause(Node(lemma=["niet", "nimmer", "nooit"])),
             "reflexive": _in_clause(REFLEXIVE) | _same_person(),
         },
@@ -110,11 +112,11 @@ def find_causatives(
         near_misses=near_misses,
         metadata=metadata,
     )
-    particles = table.pop("particle")
+    # The two constructions differ in one word, so a single pass finds both.
+    table.loc[table.pop("doen"), "construction"] = "doen"
     # Treebanks put a detached particle into the verb's lemma. Parsers often do not.
-    for row in particles.dropna().index:
-        if not table.at[row, "verb"].startswith(tuple(PARTICLES)):
-            table.at[row, "verb"] = particles[row] + table.at[row, "verb"]
+    particles, verbs = table.pop("particle").fillna(""), table["verb"]
+    table["verb"] = verbs.where(verbs.str.startswith(tuple(PARTICLES)), particles + verbs)
     return table
 
 
@@ -214,9 +216,7 @@ def _decoys() -> dict[str, Condition]:
     return {
         "laat staan": Node(form="laat", dependents=[stand], forbidden=[Node(relation=SUBJECT)])
         & ~left_standing,
-        "doen alsof": Node(lemma=AUXILIARIES["doen"])
-        & ~_governs(BARE_INFINITIVE)
-        & _governs(as_if | _has(as_if)),
+        "doen alsof": Node(lemma=DOEN) & ~_governs(BARE_INFINITIVE) & _governs(as_if | _has(as_if)),
         "infinitive is not bare": {"verb": NOT_BARE},
         "hortative": Node(form=["laat", "laten"])
         & first

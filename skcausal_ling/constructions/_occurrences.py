@@ -1,13 +1,20 @@
 """From patterns to a table with one row per occurrence."""
 
+import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from hashlib import blake2b
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from skcausal_ling.constructions._pattern import ABSENT, Matches, Pattern, holds, match
+from skcausal_ling.constructions._excerpts import Excerpt, batches
+from skcausal_ling.constructions._pattern import ABSENT, Matches, Pattern, candidates, holds, match
 from skcausal_ling.constructions._phrases import describe, lemmas
 from skcausal_ling.constructions._trees import Trees, join_words, stretches
 from skcausal_ling.corpus import Chunk, Corpus
@@ -81,15 +88,18 @@ def find_occurrences(
     """
     search = _Search(constructions, phrases, flags or {}, exclude or {}, near_misses, metadata)
     corpus = parsed_corpus(corpus, "find_occurrences")
-    parts = list(corpus.map(search, description="Finding occurrences"))
-    table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    excerpts = corpus.map(search.excerpt, description="Finding occurrences")
+    found = pa.concat_tables(map(search.tabulate, batches(excerpts)))
+    if not len(found) and not near_misses:
+        warnings.warn(
+            "No occurrence was found. Check the language, and the patterns against the corpus's "
+            f"tags {sorted(corpus.tags)} and relations {sorted(corpus.relations)}.",
+            stacklevel=2,
+        )
     for key in metadata:
-        if len(table) and table[key].isna().all():
+        if 0 < len(found) == found[key].null_count:
             raise ValueError(f"metadata names {key!r}, which no matching sentence has.")
-    table.insert(0, "row_id", _row_ids(table))
-    # Plain types wherever no value is missing, since not every estimator takes nullable ones.
-    complete = table.select_dtypes(["boolean", "Int64"]).dropna(axis="columns")
-    return table.astype({name: dtype.numpy_dtype for name, dtype in complete.dtypes.items()})
+    return _to_frame(found.add_column(0, "row_id", _row_ids(found)))
 
 
 def predictors(table: pd.DataFrame, *, lemmas: bool | Sequence[str] = True) -> pd.DataFrame:
@@ -138,7 +148,7 @@ def parsed_corpus(source: Corpus, needed_by: str, schemes: Sequence[str] = ()) -
 
 @dataclass(frozen=True)
 class _Search:
-    """The work on one chunk."""
+    """The checked arguments of a search, and its two steps."""
 
     constructions: Mapping[str, Pattern]
     phrases: Sequence[str]
@@ -148,7 +158,7 @@ class _Search:
     metadata: Sequence[str]
 
     def __post_init__(self) -> None:
-        if not self.constructions or not _maps_to_patterns(self.constructions):
+        if not _maps_to_patterns(self.constructions):
             raise TypeError(
                 "constructions must be a dict of labels and patterns, such as "
                 f"{{'split': Node(...)}}; got {self.constructions!r}."
@@ -172,8 +182,11 @@ class _Search:
     def slots(self) -> list[str]:
         return list(dict.fromkeys(name for p in self.constructions.values() for name in p.names))
 
-    def __call__(self, chunk: Chunk) -> pd.DataFrame:
-        trees = Trees(chunk)
+    def excerpt(self, chunk: Chunk) -> Excerpt:
+        return Excerpt.around(candidates(self.constructions.values(), chunk), chunk)
+
+    def tabulate(self, excerpt: Excerpt) -> pa.Table:
+        trees = Trees(excerpt)
         found, labels = self._match(trees)
         reasons = np.full(len(labels), None)
         for reason, condition in reversed(list(self.exclude.items())):
@@ -181,59 +194,58 @@ class _Search:
         wanted = pd.notna(reasons) == self.near_misses
         found = found.take(wanted)
 
-        columns = {"construction": _strings(labels[wanted])}
+        columns = {"construction": pa.array(list(self.constructions)).take(labels[wanted])}
         if self.near_misses:
-            columns["reason"] = _strings(reasons[wanted])
+            columns["reason"] = pa.array(reasons[wanted], pa.string())
         for slot in self.slots:
             if not slot.startswith("_"):
                 columns |= self._slot_columns(trees, found, slot)
         for name, condition in self.flags.items():
             columns[name] = _satisfied(condition, trees, found)
-        return pd.DataFrame(columns | self._source_columns(chunk, found.rows))
+        return pa.table(columns | self._source_columns(excerpt, found.rows))
 
     def _match(self, trees: Trees) -> tuple[Matches, np.ndarray]:
-        """Return one match per top word, with its construction's label."""
+        """Return one match per top word, with the number of its construction."""
         words = np.arange(len(trees.chunk))
-        found, labels = Matches(words[:0], {}), np.empty(0, dtype=object)
-        for label, pattern in self.constructions.items():
-            matches = match(pattern, trees, words)
-            found = found.append(matches)
-            labels = np.append(labels, np.full(len(matches.rows), label, dtype=object))
+        matches = [match(pattern, trees, words) for pattern in self.constructions.values()]
+        labels = np.repeat(np.arange(len(matches)), [len(each.rows) for each in matches])
+        found = reduce(Matches.append, matches)
         first = np.unique(found.rows, return_index=True)[1]
         return found.take(first), labels[first]
 
-    def _slot_columns(self, trees: Trees, found: Matches, slot: str) -> dict[str, object]:
+    def _slot_columns(self, trees: Trees, found: Matches, slot: str) -> dict[str, pa.Array]:
         filled = found[slot] != ABSENT
         words = found[slot][filled]
         columns = {slot: lemmas(trees, words)}
         if slot in self.phrases:
             properties = describe(trees, words, found.rows[filled])
             columns |= {f"{slot}_{name}": values for name, values in properties.items()}
-        places = np.where(filled, np.cumsum(filled) - 1, ABSENT)
-        return {
-            name: (_strings(values) if values.dtype == object else pd.array(values)).take(
-                places, allow_fill=True
-            )
-            for name, values in columns.items()
-        }
+        places = pa.array(np.cumsum(filled) - 1, mask=~filled)
+        return {name: pc.take(values, places) for name, values in columns.items()}
 
-    def _source_columns(self, chunk: Chunk, words: np.ndarray) -> dict[str, object]:
+    def _source_columns(self, excerpt: Excerpt, words: np.ndarray) -> dict[str, pa.Array]:
+        chunk = excerpt.chunk
         sentence = chunk.sentence[words]
-        about = chunk.sentences(sentence).reindex(columns=[*self.metadata, *SENTENCE_COLUMNS])
+        distinct, rows = np.unique(sentence, return_inverse=True)
+        records = excerpt.records(distinct)
+        columns = {
+            key: pa.array([record.get(key) for record in records], pa.string()).take(rows)
+            for key in [*self.metadata, *SENTENCE_COLUMNS]
+        }
         starts, stops = chunk.starts[sentence], chunk.starts[sentence + 1]
         left = stretches(np.maximum(starts, words - CONCORDANCE_WIDTH), words)
         right = stretches(words + 1, np.minimum(stops, words + 1 + CONCORDANCE_WIDTH))
-        before, after = (join_words(chunk["form"], *side, len(words)) for side in (left, right))
-        line = before + " [" + chunk["form"].strings(words) + "] " + after
-        return {
-            **{name: _strings(values.to_numpy(object)) for name, values in about.items()},
-            "position": (words - starts + 1).astype(np.int64),
-            "text": _strings(np.array([text.strip() for text in line], dtype=object)),
-        }
+        before, word, after = (
+            join_words(chunk["form"], *part, len(words))
+            for part in (left, stretches(words, words + 1), right)
+        )
+        line = pc.binary_join_element_wise(before, " [", word, "] ", after, "")
+        return columns | {"position": words - starts + 1, "text": pc.utf8_trim(line, " ")}
 
 
-def _maps_to_patterns(value: object) -> bool:
-    return isinstance(value, Mapping) and all(isinstance(p, Pattern) for p in value.values())
+def _maps_to_patterns(value: object) -> TypeGuard[Mapping[str, Pattern]]:
+    parts = list(value.values()) if isinstance(value, Mapping) else []
+    return bool(parts) and all(isinstance(part, Pattern) for part in parts)
 
 
 def _satisfied(condition: Condition, trees: Trees, found: Matches) -> np.ndarray:
@@ -242,15 +254,26 @@ def _satisfied(condition: Condition, trees: Trees, found: Matches) -> np.ndarray
     return np.all([holds(p, trees, found[slot]) for slot, p in condition.items()], axis=0)
 
 
-def _strings(values: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """Return pandas' usual type for text, even for a chunk in which every value is missing."""
-    return pd.Series(values, dtype=pd.Series(["text"]).dtype).array
-
-
-def _row_ids(table: pd.DataFrame) -> pd.Series:
+def _row_ids(found: pa.Table) -> pa.Array:
     """Hash where each row is and what it says. Exact copies are numbered."""
-    keys = table[["document", "sent_id", "position", "text"]].to_numpy(object).tolist()
-    digests = [blake2b("\t".join(map(str, key)).encode(), digest_size=8) for key in keys]
-    ids = pd.Series(_strings(np.array([f"r{d.hexdigest()}" for d in digests], dtype=object)))
-    copy = ids.groupby(ids).cumcount()
-    return ids.mask(copy > 0, ids + "-" + copy.astype(str))
+    parts = [found[name].cast(pa.string()) for name in ("document", "sent_id", "position", "text")]
+    seen: Counter[str] = Counter()
+    ids = []
+    for key in pc.binary_join_element_wise(*parts, "\t").to_pylist():
+        digest = blake2b(key.encode(), digest_size=8).hexdigest()
+        seen[digest] += 1
+        ids.append(f"r{digest}" if seen[digest] == 1 else f"r{digest}-{seen[digest]}")
+    return pa.array(ids, pa.string())
+
+
+def _to_frame(found: pa.Table) -> pd.DataFrame:
+    """Use nullable types only where a value is missing, since not every estimator takes them."""
+    nullable = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
+    frame = pd.DataFrame(
+        {
+            name: column.to_pandas(types_mapper=nullable.get if column.null_count else None)
+            for name, column in zip(found.column_names, found.columns, strict=True)
+        }
+    )
+    # Text gets pandas' usual type, also where all of it is missing.
+    return frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], pd.Series([""]).dtype))

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
 
-from skcausal_ling.constructions._trees import Trees, compact
-from skcausal_ling.corpus import Column
+from skcausal_ling.constructions._labels import COLUMNS, Values, Wanted, checked, decide
+from skcausal_ling.constructions._trees import Trees
+from skcausal_ling.corpus import Chunk
 
 ABSENT = -1
-Values = str | Collection[str] | re.Pattern[str]
-# A Node's conditions and the columns that they test, those that rule out most words first.
-COLUMNS = {
-    "relation": "deprel",
-    "lemma": "lemma",
-    "form": "form",
-    "tag": "upos",
-    "xpos": "xpos",
-    "feature": "feats",
-}
 
 
 @dataclass(frozen=True)
@@ -50,8 +40,11 @@ class Matches:
         return Matches(rows[self.rows], self.slots)
 
     def append(self, other: Matches) -> Matches:
-        slots = {name: np.append(self[name], other[name]) for name in self.slots | other.slots}
-        return Matches(np.append(self.rows, other.rows), slots)
+        if not len(self.rows) or not len(other.rows):
+            return self if len(self.rows) else other
+        names = self.slots | other.slots
+        slots = {name: np.concatenate([self[name], other[name]]) for name in names}
+        return Matches(np.concatenate([self.rows, other.rows]), slots)
 
     def missed(self, n: int) -> np.ndarray:
         """Return which of the ``n`` candidates have no match."""
@@ -76,19 +69,31 @@ class Pattern(ABC):
     def __invert__(self) -> Pattern:
         return _Not(self)
 
+    def __bool__(self) -> bool:
+        raise TypeError("Combine patterns with |, & and ~, and not with 'or', 'and' and 'not'.")
+
     @property
     @abstractmethod
     def names(self) -> list[str]:
         """The slots that a match can fill."""
 
     @abstractmethod
-    def _match(self, trees: Trees, words: np.ndarray, relations: Column) -> Matches:
-        """Match each word, reached by an edge with the given relation."""
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        """Match the word at the end of each edge."""
+
+    def _possible(self, chunk: Chunk) -> np.ndarray:
+        """Return whether each word could match, going by the word alone."""
+        return np.ones(len(chunk), dtype=bool)
 
 
-def match(pattern: Pattern, trees: Trees, words: np.ndarray) -> Matches:
-    """Return every way in which the words match; a word's preferred match comes first."""
-    return pattern._match(trees, words, trees.chunk["deprel"].take(words))
+def candidates(patterns: Iterable[Pattern], chunk: Chunk) -> np.ndarray:
+    """Return the words that are worth matching against any of the patterns."""
+    return np.flatnonzero(reduce(np.logical_or, (p._possible(chunk) for p in patterns)))
+
+
+def match(pattern: Pattern, trees: Trees, edges: np.ndarray) -> Matches:
+    """Return every way in which words (or edges) match; each one's preferred match comes first."""
+    return pattern._match(trees, edges) if len(edges) else Matches(edges, {})
 
 
 def holds(pattern: Pattern, trees: Trees, words: np.ndarray) -> np.ndarray:
@@ -99,7 +104,7 @@ def holds(pattern: Pattern, trees: Trees, words: np.ndarray) -> np.ndarray:
     return result
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Node(Pattern):
     """A word in a dependency tree, with conditions on it and on the words around it.
 
@@ -159,16 +164,17 @@ class Node(Pattern):
     forbidden: Sequence[Pattern] = ()
     head: Pattern | None = None
     order: Sequence[str] = ()
+    _conditions: dict[str, Wanted] = field(init=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str | None):
             raise TypeError(f"name must be a string; got {self.name!r}.")
-        for condition in COLUMNS:
-            object.__setattr__(self, condition, _checked(condition, getattr(self, condition)))
-        for field in ("dependents", "optional", "forbidden"):
-            value = getattr(self, field)
+        given = {key: value for key in COLUMNS if (value := getattr(self, key)) is not None}
+        object.__setattr__(self, "_conditions", {k: checked(k, v) for k, v in given.items()})
+        for parameter in ("dependents", "optional", "forbidden"):
+            value = getattr(self, parameter)
             if not isinstance(value, Sequence) or not all(isinstance(p, Pattern) for p in value):
-                raise TypeError(f"{field} must be a list of patterns; got {value!r}.")
+                raise TypeError(f"{parameter} must be a list of patterns; got {value!r}.")
         if not isinstance(self.head, Pattern | None):
             raise TypeError(f"head must be a pattern, such as Node(...); got {self.head!r}.")
         _require_distinct(self.names)
@@ -176,29 +182,28 @@ class Node(Pattern):
             raise ValueError(f"order must list slots among {self.names}; got {self.order!r}.")
 
     def __repr__(self) -> str:
-        given = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return f"Node({', '.join(f'{key}={value!r}' for key, value in given if value)})"
+        given = ((f.name, getattr(self, f.name)) for f in fields(self) if f.init)
+        shown = (f"{key}={value!r}" for key, value in given if repr(value) not in ("None", "()"))
+        return f"Node({', '.join(shown)})"
 
     @cached_property
     def names(self) -> list[str]:
         """The slots that a match can fill."""
-        parts = [*self.dependents, *self.optional, *([self.head] if self.head else [])]
+        parts = [*self.dependents, *self.optional, *([] if self.head is None else [self.head])]
         return ([self.name] if self.name else []) + [name for p in parts for name in p.names]
 
-    def _match(self, trees: Trees, words: np.ndarray, relations: Column) -> Matches:
-        rows = np.arange(len(words))
-        for condition, column in COLUMNS.items():
-            if len(rows) and (wanted := getattr(self, condition)) is not None:
-                labels = relations if column == "deprel" else trees.chunk[column]
-                at = rows if column == "deprel" else words[rows]
-                rows = rows[_test(condition, compact(labels.take(at)), wanted)]
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        rows = np.arange(len(edges))
+        for condition, wanted in self._conditions.items():
+            rows = rows[trees.test(condition, wanted, edges.take(rows))]
+        words = trees.ends.take(edges)
         found = Matches(rows, {self.name: words[rows]} if self.name else {})
         if not len(rows):
             return found
         for pattern in self.forbidden:
             below, _ = _match_below(pattern, trees, words[found.rows])
             found = found.take(below.missed(len(found.rows)))
-        if self.head:
+        if self.head is not None:
             found = found.take(trees.chunk.head[words[found.rows]] != ABSENT)
             found = found.extend(match(self.head, trees, trees.chunk.head[words[found.rows]]))
         found = self._add_dependents(trees, words, found)
@@ -206,7 +211,16 @@ class Node(Pattern):
             found = found.take((found[left] < found[right]) | (found[right] == ABSENT))
         return found
 
+    def _possible(self, chunk: Chunk) -> np.ndarray:
+        possible = super()._possible(chunk)
+        for condition, wanted in self._conditions.items():
+            column = chunk[COLUMNS[condition]]
+            possible &= decide(condition, wanted, column.values).take(column.codes)
+        return possible
+
     def _add_dependents(self, trees: Trees, words: np.ndarray, found: Matches) -> Matches:
+        if len(self.dependents) == 1 and not self.optional:
+            return found.extend(_match_below(self.dependents[0], trees, words[found.rows])[0])
         taken = np.empty((len(found.rows), 0), dtype=int)
         for number, pattern in enumerate([*self.dependents, *self.optional]):
             below, chosen = _match_below(pattern, trees, words[found.rows])
@@ -216,6 +230,8 @@ class Node(Pattern):
                 without = below.missed(len(found.rows))
                 below = below.append(Matches(without, {}))
                 chosen = np.append(chosen, np.full(len(without), ABSENT))
+                in_turn = below.rows.argsort(kind="stable")
+                below, chosen = below.take(in_turn), chosen[in_turn]
             found, taken = found.extend(below), np.column_stack([taken[below.rows], chosen])
         return found
 
@@ -232,11 +248,13 @@ class _Either(Pattern):
     def names(self) -> list[str]:
         return list(dict.fromkeys(self.first.names + self.second.names))
 
-    def _match(self, trees: Trees, words: np.ndarray, relations: Column) -> Matches:
-        found = self.first._match(trees, words, relations)
-        rest = found.missed(len(words))
-        second = self.second._match(trees, words[rest], relations.take(rest))
-        return found.append(second.renumber(rest))
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        found = match(self.first, trees, edges)
+        rest = found.missed(len(edges))
+        return found.append(match(self.second, trees, edges[rest]).renumber(rest))
+
+    def _possible(self, chunk: Chunk) -> np.ndarray:
+        return self.first._possible(chunk) | self.second._possible(chunk)
 
 
 @dataclass(frozen=True, repr=False)
@@ -254,10 +272,12 @@ class _Both(Pattern):
     def names(self) -> list[str]:
         return self.first.names + self.second.names
 
-    def _match(self, trees: Trees, words: np.ndarray, relations: Column) -> Matches:
-        found = self.first._match(trees, words, relations)
-        second = self.second._match(trees, words[found.rows], relations.take(found.rows))
-        return found.extend(second)
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        found = match(self.first, trees, edges)
+        return found.extend(match(self.second, trees, edges[found.rows]))
+
+    def _possible(self, chunk: Chunk) -> np.ndarray:
+        return self.first._possible(chunk) & self.second._possible(chunk)
 
 
 @dataclass(frozen=True, repr=False)
@@ -271,47 +291,16 @@ class _Not(Pattern):
     def names(self) -> list[str]:
         return []
 
-    def _match(self, trees: Trees, words: np.ndarray, relations: Column) -> Matches:
-        return Matches(self.pattern._match(trees, words, relations).missed(len(words)), {})
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        return Matches(match(self.pattern, trees, edges).missed(len(edges)), {})
 
 
 def _match_below(pattern: Pattern, trees: Trees, words: np.ndarray) -> tuple[Matches, np.ndarray]:
     """Match the words' dependents; return the matches by word, and the dependent of each."""
-    owners, dependents, relations = trees.dependents(words)
-    found = pattern._match(trees, dependents, relations)
-    found = found.take(np.lexsort([dependents[found.rows], owners[found.rows]]))
-    return found.renumber(owners), dependents[found.rows]
-
-
-def _test(condition: str, labels: Column, wanted: tuple[str, ...] | re.Pattern[str]) -> np.ndarray:
-    """Return whether each label is one of those wanted."""
-    if isinstance(wanted, re.Pattern):
-        return labels.where(lambda label: wanted.fullmatch(label) is not None)
-    if condition == "feature":
-        options = [_features(option) for option in wanted]
-        return labels.where(lambda label: any(option <= _features(label) for option in options))
-    return (labels.lower() if condition in ("lemma", "form") else labels).isin(wanted)
-
-
-def _features(bundle: str) -> set[tuple[str, str]]:
-    pairs = (feature.partition("=") for feature in bundle.split("|"))
-    return {(key, value) for key, _, values in pairs for value in values.split(",")}
-
-
-def _checked(condition: str, wanted: Values | None) -> Values | None:
-    """Return a condition as a tuple or an expression, without letter case where that is ignored."""
-    ignore_case = condition in ("lemma", "form")
-    if wanted is None:
-        return None
-    if isinstance(wanted, re.Pattern):
-        return re.compile(wanted.pattern, wanted.flags | re.IGNORECASE) if ignore_case else wanted
-    options = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Collection) else wanted
-    if not len(options) or not all(isinstance(option, str) for option in options):
-        raise TypeError(
-            f"{condition} must be a string, a non-empty list of strings or a compiled regular "
-            f"expression; got {wanted!r}."
-        )
-    return tuple(option.lower() if ignore_case else option for option in options)
+    owners, edges = trees.edges_below(words)
+    found = match(pattern, trees, edges)
+    found = found.take(found.rows.argsort(kind="stable"))
+    return found.renumber(owners), trees.ends[edges[found.rows]]
 
 
 def _require_distinct(names: list[str]) -> None:

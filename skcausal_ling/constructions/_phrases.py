@@ -1,9 +1,11 @@
 """What the table says about a slot: its lemma, phrase, length, pronominality and definiteness."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from skcausal_ling.constructions._pattern import Node, holds, match
-from skcausal_ling.constructions._trees import Trees, compact, join_words
+from skcausal_ling.constructions._trees import Trees, join_words
 from skcausal_ling.constructions._words import DEFINITE_DETERMINERS, INDEFINITE_PRONOUNS
 
 PRONOMINAL = Node(tag=["PRON", "DET"])
@@ -23,22 +25,23 @@ DEFINITE = (
 )
 _NAME = Node(tag="PROPN")
 _REST_OF_NAME = Node(relation=["flat", "flat:name", "mwp"], head=_NAME)
+_COORDINATION = Node(dependents=[Node("first", relation="cnj")])
 _PREPOSITION = Node(relation="case")
 
 
-def lemmas(trees: Trees, words: np.ndarray) -> np.ndarray:
+def lemmas(trees: Trees, words: np.ndarray) -> pa.Array:
     """Return the lemmas in lower case, but names whole and as they are (*Van Hecke*)."""
-    column, words = trees.chunk["lemma"], _cores(trees, words)
-    result = compact(column.take(words)).lower().strings()
-    names = np.flatnonzero(holds(_NAME, trees, words))
-    owners, parts = trees.children(words[names])
+    words = _cores(trees, words)
+    owners, parts = trees.children(words)
     in_name = holds(_REST_OF_NAME, trees, parts)
-    owners = np.append(np.arange(len(names)), owners[in_name])
-    result[names] = join_words(column, owners, np.append(words[names], parts[in_name]), len(names))
-    return result
+    owners = np.append(np.arange(len(words)), owners[in_name])
+    whole = join_words(trees.chunk["lemma"], owners, np.append(words, parts[in_name]), len(words))
+    return pc.if_else(holds(_NAME, trees, words), whole, pc.utf8_lower(whole))
 
 
-def describe(trees: Trees, words: np.ndarray, anchors: np.ndarray) -> dict[str, np.ndarray]:
+def describe(
+    trees: Trees, words: np.ndarray, anchors: np.ndarray
+) -> dict[str, pa.Array | np.ndarray]:
     """Describe the phrases that the words head, each in the construction around its anchor."""
     owners, members = _phrase_members(trees, words, anchors)
     cores = _cores(trees, words)
@@ -52,7 +55,7 @@ def describe(trees: Trees, words: np.ndarray, anchors: np.ndarray) -> dict[str, 
 
 def _cores(trees: Trees, words: np.ndarray) -> np.ndarray:
     """Let the first conjunct stand for a coordination in Alpino's scheme, as it does in UD."""
-    found = match(Node(dependents=[Node("first", relation="cnj")]), trees, words)
+    found = match(_COORDINATION, trees, words)
     rows, first = np.unique(found.rows, return_index=True)
     cores = words.copy()
     cores[rows] = found["first"][first]

@@ -19,9 +19,9 @@ DATIVE_VERBS = tuple(
     """
     accord advance afford allocate allot assign award bequeath bring cable cause cede concede deal
     deliver deny e-mail email extend fax feed fling flip forward give grant guarantee hand issue
-    kick lease leave lend loan mail offer owe pass pay phone pledge post preach promise provide quote
-    read refund relay rent repay resell sell send serve ship show sing slip supply teach tell text
-    throw toss wire write
+    kick lease leave lend loan mail offer owe pass pay phone pledge post preach promise provide
+    quote read refund relay rent repay resell sell send serve ship show sing slip supply teach tell
+    text throw toss wire write
     """.split()
 )
 PLACES = """
@@ -31,10 +31,8 @@ PLACES = """
     """.split()
 
 # Parsers often leave an inflected form as the lemma.
-AUXILIARIES = {
-    "doen": "doen doe doet deed deedt deden".split(),
-    "laten": "laten laat liet lieten".split(),
-}
+DOEN = "doen doe doet deed deedt deden".split()
+LATEN = "laten laat liet lieten".split()
 PARTICLES = """
     aan achter af bij binnen buiten door heen in langs los mede mee na neder neer om omhoog onder op
     open over rond samen stil tegen terug toe uit vast voor voorbij voort weg

@@ -3,7 +3,7 @@
 import atexit
 import shutil
 from collections.abc import Iterator
-from itertools import product
+from itertools import compress, product
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ SYLLABLES = ["".join(parts) for parts in product(ONSETS, "aeiou", ["lf", "mp", "
 MAX_VERBS = 100_000
 # Keyed by definiteness.
 ARTICLES = {True: ("de", "DET", "Definite=Def"), False: ("een", "DET", "Definite=Ind")}
+EXTRAS = [(("er", "ADV", "_"), "advmod"), (("hem", "PRON", "PronType=Prs"), "iobj")]
 
 Word = tuple[str, str, str, str, str]  # lemma, tag, features, the head's lemma, relation
 
@@ -205,7 +206,11 @@ def _background_sentences(
     for verb, verb_class in classes.items():
         subjects, objects = (rng.choice(half, per_verb).tolist() for half in halves[verb_class])
         adjectives = rng.choice(topics[rng.randint(N_TOPICS)], (per_verb, 2)).tolist()
-        for subject, object_, (first, second) in zip(subjects, objects, adjectives, strict=True):
+        # Each verb takes extra dependents at its own rates, so that its frames are its own.
+        extras = (rng.random((per_verb, len(EXTRAS))) < rng.random(len(EXTRAS))).tolist()
+        for subject, object_, (first, second), has_extra in zip(
+            subjects, objects, adjectives, extras, strict=True
+        ):
             yield [
                 (first, "ADJ", "_", subject, "amod"),
                 (subject, "NOUN", "_", verb, "nsubj"),
@@ -213,6 +218,7 @@ def _background_sentences(
                 (verb, "VERB", "VerbForm=Inf", "", "root"),
                 (second, "ADJ", "_", object_, "amod"),
                 (object_, "NOUN", "_", verb, "obj"),
+                *((*word, verb, relation) for word, relation in compress(EXTRAS, has_extra)),
             ]
 
 

@@ -5,6 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.special import gammaln
 from scipy.stats import chi2_contingency, fisher_exact
+from sklearn.metrics import confusion_matrix
 
 from skcausal_ling.constructions import distinctive_collexemes
 
@@ -14,7 +15,7 @@ def test_equals_one_table_at_a_time(rows):
     words, chosen = np.array(rows).T
     assume(len(set(words)) > 1 and len(set(chosen)) > 1)
     for word, row in distinctive_collexemes(words, chosen).iterrows():
-        (a, b), (c, d) = cells = pd.crosstab(words != word, chosen != "PD").to_numpy()
+        (a, b), (c, d) = cells = confusion_matrix(words != word, chosen != "PD")
         g2 = chi2_contingency(cells, correction=False, lambda_="log-likelihood")
         assert (row["n"], row["observed"]) == (a + b, a)
         assert row["expected"] == pytest.approx(g2.expected_freq[0, 0])

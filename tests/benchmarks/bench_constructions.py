@@ -1,0 +1,101 @@
+"""Finding constructions, beside spaCy's DependencyMatcher.
+
+Both start from a corpus that is already read: ours from its cache on disk, spaCy from Docs in
+memory. spaCy only lists the matches of the plain pattern; we also build the table.
+"""
+
+import shutil
+from tempfile import TemporaryDirectory
+
+from tests.benchmarks.harness import Row, data_dir, ratio, time_python
+
+# Each job's files in the small size, and in the others. The large size has ten copies.
+FILES = {
+    "datives": ("en_ewt/*", "en_*/*"),
+    "causatives": ("nl_novels/couperus*", "nl_novels/*"),
+}
+OURS = """
+from skcausal_ling import Corpus
+from skcausal_ling.constructions import DATIVE_VERBS, Node, find_occurrences
+from skcausal_ling.constructions import find_causatives, find_datives
+corpus = Corpus({folder!r}, cache={cache!r}, n_jobs=1)
+corpus.n_words
+
+theme, to = Node("theme", relation="obj"), Node(relation="case", lemma="to")
+recipients = dict(
+    DO=Node("recipient", relation="iobj"), PD=Node("recipient", relation="obl", dependents=[to])
+)
+datives = {{
+    label: Node("verb", lemma=DATIVE_VERBS, dependents=[theme, recipient])
+    for label, recipient in recipients.items()
+}}
+verb = Node("verb", relation=["xcomp", "ccomp", "compound:prt"], feature="VerbForm=Inf")
+causatives = {{label: Node(lemma=label, dependents=[verb]) for label in ("doen", "laten")}}
+"""
+PEER = """
+import numpy as np
+from spacy.matcher import DependencyMatcher
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+vocab, docs = Vocab(), []
+for chunk in corpus.chunks():
+    columns = [chunk[name].strings() for name in ("form", "lemma", "deprel", "feats")]
+    heads = np.where(chunk.head < 0, np.arange(len(chunk)), chunk.head)
+    cuts = [*chunk.starts[:-1:50], len(chunk)]
+    for start, stop in zip(cuts, cuts[1:]):
+        words, lemmas, deps, morphs = (column[start:stop].tolist() for column in columns)
+        lemmas = [lemma.lower() for lemma in lemmas]
+        tree = (heads[start:stop] - start).tolist()
+        docs.append(Doc(vocab, words, lemmas=lemmas, deps=deps, morphs=morphs, heads=tree))
+
+def top(lemmas):
+    return dict(RIGHT_ID="top", RIGHT_ATTRS=dict(LEMMA=dict(IN=list(lemmas))))
+
+def below(head, name, **attributes):
+    return dict(LEFT_ID=head, REL_OP=">", RIGHT_ID=name, RIGHT_ATTRS=attributes)
+
+transitive = [top(DATIVE_VERBS), below("top", "theme", DEP="obj")]
+to = below("recipient", "to", DEP="case", LEMMA="to")
+infinitive = dict(DEP=dict(IN=list(verb.relation)), MORPH=dict(IS_SUPERSET=["VerbForm=Inf"]))
+datives, causatives = DependencyMatcher(vocab), DependencyMatcher(vocab)
+datives.add("DO", [[*transitive, below("top", "recipient", DEP="iobj")]])
+datives.add("PD", [[*transitive, below("top", "recipient", DEP="obl"), to]])
+causatives.add("both", [[top(["doen", "laten"]), below("top", "verb", **infinitive)]])
+"""
+# Neither side should pay for collecting what its imports and its set-up left behind.
+SETTLE = "import gc; gc.collect(); gc.freeze()"
+
+
+def run(sizes):
+    for size in sizes:
+        for job, (few, many) in FILES.items():
+            with TemporaryDirectory() as folder, TemporaryDirectory() as cache:
+                for path in (data_dir() / "corpora").glob(few if size == "small" else many):
+                    for copy in range(10 if size == "large" else 1):
+                        shutil.copy(path, f"{folder}/{copy}-{path.name}")
+                yield from compare(job, size, OURS.format(folder=folder, cache=cache))
+
+
+def compare(job, size, setup):
+    count_tops = f"result = sum(len({{words[0] for _, words in {job}(doc)}}) for doc in docs)"
+    peer = time_python(setup + PEER + SETTLE, count_tops)
+    same = time_python(setup + SETTLE, f"result = len(find_occurrences(corpus, {job}))")
+    assert same.result == peer.result, (same.result, peer.result)
+    recipe = time_python(setup + SETTLE, f"find_{job}(corpus)")
+    for interface, ours, note in [
+        ("find_occurrences", same, f"the same pattern and the same {same.result:,} matches"),
+        (f"find_{job}", recipe, "the whole recipe against the plain pattern"),
+    ]:
+        yield Row(
+            f"Find {job}",
+            interface,
+            size,
+            ours,
+            "spaCy DependencyMatcher",
+            peer,
+            per_core=True,
+            target=">= 10x",
+            met=ratio(peer, ours, per_core=True) >= 10,
+            note=note,
+        )
