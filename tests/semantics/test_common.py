@@ -115,7 +115,7 @@ def test_each_bad_parameter_is_named(estimator):
         "random_state",
         "noun_classes",
     }:
-        with pytest.raises((TypeError, ValueError), match=rf"{name}|'-1\.5'"):
+        with pytest.raises((TypeError, ValueError), match=rf"{name}|-1\.5"):
             clone(estimator).set_params(**{name: -1.5}).fit(X, Y)
 
 
