@@ -126,9 +126,9 @@ def test_ambiguous_files_get_a_message_with_the_cause(read, message):
 
 def test_options_settle_what_is_ambiguous(read):
     text = "verb\tn\tregion\tperson\nEssen\t1,234\tNA\t1\nessen\t?\tEU\t3\n"
-    table = read(text, decimal=",", missing=["?"], words=["person"], merge_case=False)
+    table = read(text, decimal=",", missing=["?"], words=["person"], merge_spellings=False)
     assert table.iloc[0].tolist() == ["Essen", 1.234, "NA", "1"]
-    assert read(text, decimal=".", missing="?", merge_case=False)["n"][0] == 1234
+    assert read(text, decimal=".", missing="?", merge_spellings=False)["n"][0] == 1234
     assert read("a,b\nдать,1\n".encode("cp1251"), encoding="cp1251")["a"][0] == "дать"
     assert list(read("a:b\nx:y\n", separator=":")) == ["a", "b"]
     with pytest.raises(ValueError, match=r"words names \['preson'\]"):
@@ -155,8 +155,8 @@ def test_binned_numbers_are_levels(read):
 
 
 def test_lookalike_levels_are_named_and_free_text_keeps_its_case(read):
-    lines = [f"line {n},personal pronoun" for n in range(60)] + ["Line 0,personal_pronoun"]
-    with pytest.warns(TableWarning, match="'personal pronoun' and 'personal_pronoun' in 'type'"):
+    lines = [f"line {n},noun" for n in range(60)] + ["Line 0,noun."]
+    with pytest.warns(TableWarning, match="'noun' and 'noun.' in 'type'"):
         table = read("\n".join(["text,type", *lines]))
     assert table.nunique().tolist() == [61, 2]
 
@@ -173,6 +173,17 @@ def test_lookalike_levels_are_named_and_free_text_keeps_its_case(read):
 )
 def test_punctuation_in_concordance_lines(read, text, sentences):
     assert read(text).to_dict("list") == {"s": sentences, "n": [1, 2]}
+
+
+def test_an_underscore_for_a_space_is_the_same_level(read):
+    with pytest.warns(TableWarning, match="'type', merged 'proper_noun' into 'proper noun'"):
+        table = read("type,n\nproper noun,1\nproper_noun,2\nproper noun,3\nmass_noun,4\n")
+    assert table["type"].tolist() == ["proper noun"] * 3 + ["mass_noun"]
+
+
+def test_the_apostrophe_that_guards_a_formula_is_taken_off(read):
+    table = read("'-ing,n\n'=SUM(A1),1\n''@x,2\n's,3\n'-,4\n")
+    assert table["-ing"].tolist() == ["=SUM(A1)", "'@x", "'s", "'-"]
 
 
 def test_row_names_that_are_words_become_the_index(read):

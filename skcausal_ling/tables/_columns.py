@@ -44,7 +44,7 @@ class ColumnReader:
     words: set[str]
     decimal: str | None
     separator: str | None
-    merge_case: bool
+    merge_spellings: bool
     notes: list[str]
     _lookalikes: list[str] = field(default_factory=list)
 
@@ -177,7 +177,7 @@ class ColumnReader:
         ranked = [
             value for _, value in sorted(zip(counts, counts.index, strict=True), reverse=True)
         ]
-        if self.merge_case and (clashes := _clashes(ranked, str.lower)):
+        if self.merge_spellings and (clashes := _clashes(ranked, _plain_spelling)):
             levels |= {value: same[0] for same in clashes for value in same}
             merges = [f"{_listed(same[1:])} into {same[0]!r}" for same in clashes]
             self.notes.append(f"in column {name!r}, merged {_listed(merges, str)}.")
@@ -198,8 +198,12 @@ def _is_code(numeral: str) -> bool:
     )
 
 
+def _plain_spelling(level: str) -> str:
+    return level.lower().replace("_", " ")
+
+
 def _without_punctuation(level: str) -> str:
-    return unicodedata.normalize("NFKC", level).replace("_", " ").rstrip(".")
+    return unicodedata.normalize("NFKC", level).rstrip(".")
 
 
 def _clashes(values: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

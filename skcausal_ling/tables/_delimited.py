@@ -10,15 +10,19 @@ from typing import Final
 
 import chardet
 
+from skcausal_ling.tables._layout import Rows
+
 # Other code pages cannot be told from Windows-1252 by the few accents of a typical table.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# An apostrophe keeps a spreadsheet from running a cell such as -ing, and is no part of it.
+_GUARDED_FORMULA = re.compile(r"'+[=+\-@].")
 # In order of preference. Spaces separate cells only where nothing else stands beside them.
 _SEPARATORS = {"\t": "\t", ";": ";", ",": ",", "|": r"\|", " ": r"(?<=[^\s;,|]) +(?=[^\s;,|])"}
 
 
 def read_cells(
     path: Path, encoding: str | None, separator: str | None, notes: list[str]
-) -> tuple[dict[int, list[str]], str]:
+) -> tuple[Rows, str]:
     """Return the cells of each record by its first line's number, and the separator."""
     text = io.StringIO(_decode(path.read_bytes(), encoding, notes), newline=None).read()
     if hint := re.match(r'"?sep=(.)"?(?=\n)', text):
@@ -26,7 +30,14 @@ def read_cells(
     separator = separator or _find_separator(text[:100_000])
     if len(separator) != 1:
         raise ValueError(f"separator must be one character, got {separator!r}.")
-    return _split(text, separator), separator
+    rows = _split(text, separator)
+    if _GUARDED_FORMULA.search(text):
+        rows = {line: [_unguard(cell) for cell in cells] for line, cells in rows.items()}
+    return rows, separator
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if _GUARDED_FORMULA.match(cell) else cell
 
 
 def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -56,7 +67,7 @@ def _find_separator(sample: str) -> str:
     return max(_SEPARATORS, key=agreeing_lines)
 
 
-def _split(text: str, separator: str) -> dict[int, list[str]]:
+def _split(text: str, separator: str) -> Rows:
     """Split into records, whichever way the quotation marks of a concordance line were saved."""
     if separator == "\t" and _quotes_are_text(text):
         return _records(text, separator, quoted=False)
@@ -81,17 +92,17 @@ def _quotes_are_text(text: str) -> bool:
     return len({line.count("\t") for line in text.split("\n") if "\t" in line or '"' in line}) == 1
 
 
-def _records(text: str, separator: str, quoted: bool = True) -> dict[int, list[str]]:
+def _records(text: str, separator: str, quoted: bool = True) -> Rows:
     quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
-    records = {}
+    records: Rows = {}
     line = 1
     try:
         for cells in reader:
             # Levels repeat, so that one copy of each saves most of the memory.
-            records[line] = list(map(sys.intern, cells))
+            records[line] = tuple(map(sys.intern, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(

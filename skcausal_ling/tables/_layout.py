@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
+
+Rows = dict[int, Sequence[str]]  # the cells of each record, by the number of its first line
 
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
 _UNIT = r"|-|\(.*\)|\[.*\]"
@@ -26,7 +29,7 @@ def column_names(cells: list[str]) -> list[str]:
     return names
 
 
-def find_table(rows: dict[int, list[str]], notes: list[str], ragged: bool) -> pd.DataFrame:
+def find_table(rows: Rows, notes: list[str], ragged: bool) -> pd.DataFrame:
     """Return the tidy cells under the header, indexed by line number.
 
     R's row names, if any, are in the column ``""``. With ``ragged``, rows may end early.
@@ -64,9 +67,9 @@ def find_table(rows: dict[int, list[str]], notes: list[str], ragged: bool) -> pd
     return body.set_axis(names, axis=1)
 
 
-def _tidy_cells(cells: tuple[str, ...]) -> list[str]:
-    tidied = {cell: tidy(cell) for cell in set(cells)}
-    return list(map(tidied.__getitem__, cells))
+def _tidy_cells(cells: tuple[str, ...]) -> np.ndarray:
+    changes = {cell: tidy(cell) for cell in set(cells) if tidy(cell) != cell}
+    return np.array(list(map(changes.get, cells, cells)) if changes else cells, dtype=object)
 
 
 def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int) -> int:

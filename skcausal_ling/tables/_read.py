@@ -4,13 +4,13 @@ import os
 import warnings
 from collections.abc import Collection, Mapping, Sized
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from skcausal_ling.tables._columns import ColumnReader
 from skcausal_ling.tables._delimited import read_cells
-from skcausal_ling.tables._layout import column_names, find_table
+from skcausal_ling.tables._layout import Rows, column_names, find_table
 
 T = TypeVar("T", bound=Sized)
 _UNREAD_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".gz", ".zip"}
@@ -29,7 +29,7 @@ def read_table(
     decimal: str | None = None,
     missing: Collection[str] = ("NA",),
     words: Collection[str] = (),
-    merge_case: bool = True,
+    merge_spellings: bool = True,
 ) -> pd.DataFrame:
     """Read a table of observations from a text, Excel, Parquet or R file.
 
@@ -54,8 +54,9 @@ def read_table(
     words : collection of str, default=()
         Columns to read as words even if they hold numbers. Ids are words in any case: whole
         numbers under a name such as ``Speaker`` or ``text_id``, or with leading zeros.
-    merge_case : bool, default=True
-        Merge levels that differ only in letter case into their most frequent spelling.
+    merge_spellings : bool, default=True
+        Merge levels that differ only in letter case, or in ``_`` for a space, into their most
+        frequent spelling.
 
     Returns
     -------
@@ -101,7 +102,7 @@ def read_table(
                 rows, separator = read_cells(path, encoding, separator, notes)
             table = find_table(rows, notes, ragged=separator != " ")
         reader = ColumnReader(
-            _as_set(missing), _as_set(words), decimal, separator, merge_case, notes
+            _as_set(missing), _as_set(words), decimal, separator, merge_spellings, notes
         )
         table = reader.read(table, typed)
     except ValueError as error:
@@ -150,28 +151,29 @@ def _read_r_frames(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
     return {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
 
 
-def _read_workbook(path: Path) -> dict[str, dict[int, list[str]]]:
+def _read_workbook(path: Path) -> dict[str, Rows]:
     """Return the cells of each sheet that has any, as text, by row number."""
     from openpyxl import load_workbook
 
-    sheets = {}
     with path.open("rb") as file:
         try:
-            for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-                # The stated size may be wrong, or reach to the last cell with a colour.
-                sheet.reset_dimensions()
-                sheets[sheet.title] = {
-                    number: ["" if value is None else str(value) for value in row]
-                    for number, row in enumerate(sheet.iter_rows(values_only=True), start=1)
-                    if any(value is not None for value in row)
-                }
+            book = load_workbook(file, read_only=True, data_only=True)
+            sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets}
         except Exception as error:
             raise ValueError(f"this is not a readable Excel workbook ({error!r}).") from error
-    for rows in sheets.values():
-        width = max(map(len, rows.values()), default=0)
-        for cells in rows.values():
-            cells += [""] * (width - len(cells))
     return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _sheet_rows(sheet: Any) -> Rows:
+    # The stated size may be wrong, or reach to the last cell with a colour.
+    sheet.reset_dimensions()
+    rows = {
+        number: ["" if value is None else str(value) for value in row]
+        for number, row in enumerate(sheet.iter_rows(values_only=True), start=1)
+        if any(value is not None for value in row)
+    }
+    width = max(map(len, rows.values()), default=0)
+    return {number: cells + [""] * (width - len(cells)) for number, cells in rows.items()}
 
 
 def _choose(tables: Mapping[str, T], name: str | None, notes: list[str]) -> T:
