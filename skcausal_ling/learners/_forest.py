@@ -73,7 +73,7 @@ class ForestClassifier(TableClassifier):
             "min_weight_fraction_leaf": min((self.min_leaf - 1e-6) / size, 0.5),
         }
         self.trees_ = []
-        with config_context(skip_parameter_validation=True):
+        with config_context(skip_parameter_validation=True, assume_finite=True):
             for _ in range(self.n_estimators):
                 sample = rng.multinomial(size, shares).reshape(counts.shape)
                 totals = sample.sum(axis=1, dtype=float)

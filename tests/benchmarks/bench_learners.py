@@ -28,12 +28,16 @@ d <- read.csv("{path}", stringsAsFactors = TRUE)
 y <- d$y; X <- d[setdiff(names(d), c("y", "fold"))]; M <- model.matrix(~ ., X)[, -1]
 log_loss <- function(p) -mean(log(pmax(ifelse(y == 1, p, 1 - p), 1e-15)))
 """
-# Its risk is that of the weights fitted to the same held-out predictions, which favours it.
+# As in our cv_predictions_, each fold is scored with weights from the other folds.
 R_SUPER_LEARNER = """
 fit <- SuperLearner(y, X, family = binomial(),
     SL.library = c("SL.glm", "SL.rpart", "SL.randomForest", "SL.polymars"),
     cvControl = list(V = 10, validRows = split(seq_along(y), d$fold)))
-p <- fit$Z %*% fit$coef
+p <- numeric(length(y))
+for (test in fit$validRows) {
+    weights <- nnls::nnls(fit$Z[-test, ], y[-test])$x
+    p[test] <- fit$Z[test, ] %*% weights / sum(weights)
+}
 result <- c(log_loss(p), mean((p - y)^2))
 """
 R_POLYCLASS = """
