@@ -1,4 +1,4 @@
-"""Walking the dependency trees of a chunk, for many words at a time."""
+"""Walking the dependency trees of many sentences, for many words at a time."""
 
 import numpy as np
 import pyarrow as pa

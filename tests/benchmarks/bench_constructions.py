@@ -18,7 +18,8 @@ OURS = """
 from skcausal_ling import Corpus
 from skcausal_ling.constructions import DATIVE_VERBS, Node, find_occurrences
 from skcausal_ling.constructions import find_causatives, find_datives
-corpus = Corpus({folder!r}, cache={cache!r}, n_jobs=1)
+folder, cache, copies = {folder!r}, {cache!r}, {copies}
+corpus = Corpus(folder, cache=cache, n_jobs=1)
 corpus.n_words
 
 theme, to = Node("theme", relation="obj"), Node(relation="case", lemma="to")
@@ -39,7 +40,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 vocab, docs = Vocab(), []
-for chunk in corpus.chunks():
+for chunk in Corpus(folder + "/0-*", cache=cache).chunks():
     columns = [chunk[name].strings() for name in ("form", "lemma", "deprel", "feats")]
     heads = np.where(chunk.head < 0, np.arange(len(chunk)), chunk.head)
     cuts = [*chunk.starts[:-1:50], len(chunk)]
@@ -48,6 +49,7 @@ for chunk in corpus.chunks():
         lemmas = [lemma.lower() for lemma in lemmas]
         tree = (heads[start:stop] - start).tolist()
         docs.append(Doc(vocab, words, lemmas=lemmas, deps=deps, morphs=morphs, heads=tree))
+docs *= copies
 
 def top(lemmas):
     return dict(RIGHT_ID="top", RIGHT_ATTRS=dict(LEMMA=dict(IN=list(lemmas))))
@@ -69,12 +71,15 @@ SETTLE = "import gc; gc.collect(); gc.freeze()"
 
 def run(sizes):
     for size in sizes:
+        copies = 10 if size == "large" else 1
         for job, (few, many) in FILES.items():
             with TemporaryDirectory() as folder, TemporaryDirectory() as cache:
                 for path in (data_dir() / "corpora").glob(few if size == "small" else many):
-                    for copy in range(10 if size == "large" else 1):
+                    for copy in range(copies):
                         shutil.copy(path, f"{folder}/{copy}-{path.name}")
-                yield from compare(job, size, OURS.format(folder=folder, cache=cache))
+                yield from compare(
+                    job, size, OURS.format(folder=folder, cache=cache, copies=copies)
+                )
 
 
 def compare(job, size, setup):
