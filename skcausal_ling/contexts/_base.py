@@ -1,8 +1,9 @@
 """What a context is given, what it yields, and unions of contexts."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,10 +41,10 @@ class Tokens:
     @cached_property
     def is_target(self) -> np.ndarray:
         """Whether each token has the part of speech asked for."""
-        pos = self.selection.pos
+        pos, is_word = self.selection.pos, ~self.chunk[self.selection.unit].isin([""])
         if pos is None:
-            return np.ones(len(self.chunk), bool)
-        return self.chunk["upos"].isin(pos) | self.chunk["xpos"].isin(pos)
+            return is_word
+        return is_word & (self.chunk["upos"].isin(pos) | self.chunk["xpos"].isin(pos))
 
     @cached_property
     def is_stop_word(self) -> np.ndarray:
@@ -58,29 +59,37 @@ class Tokens:
         return column.lower() if self.selection.lowercase else column
 
 
+class Span(NamedTuple):
+    """Target i has the feature at ``places[i] + offsets[j]``, with the weight ``weights[j]``."""
+
+    places: np.ndarray
+    offsets: np.ndarray
+    weights: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Features of target tokens.
+    """Target tokens, each with a feature.
 
     Attributes
     ----------
-    targets : ndarray of shape (n,)
+    targets : ndarray
         Indices of tokens, which may repeat.
-    features : ndarray of shape (n,) or (n, width)
-        The feature, or the features, of each: indices into ``names``.
-    names : pyarrow.Array
-        The names of the features. The empty name stands for no feature.
-    weights : ndarray, optional
-        What each pair counts for, if not 1. Broadcast against ``features``.
+    features : Column
+        The feature of each. The empty string stands for none.
+    kinds : Column, optional
+        What goes in front of each feature's name, such as ``"obj:"``.
+    span : Span, optional
+        Makes ``features`` a sequence of which each target gets a stretch.
     relations : set of str
         Which of the relations that the context asks for occur in the chunk.
     """
 
     targets: np.ndarray
-    features: np.ndarray
-    names: pa.Array
-    weights: np.ndarray | None = None
-    relations: Collection[str] = field(default_factory=frozenset)
+    features: Column
+    kinds: Column | None = None
+    span: Span | None = None
+    relations: Collection[str] = frozenset()
 
 
 class Context(BaseEstimator):
@@ -91,8 +100,8 @@ class Context(BaseEstimator):
     >>> import numpy as np
     >>> class OwnTag(Context):
     ...     def pairs(self, tokens):
-    ...         targets, tag = np.flatnonzero(tokens.is_target), tokens.chunk["xpos"]
-    ...         yield Pairs(targets, tag.codes[targets], tag.values)
+    ...         targets = np.flatnonzero(tokens.is_target)
+    ...         yield Pairs(targets, tokens.chunk["xpos"].take(targets))
     """
 
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
@@ -142,9 +151,9 @@ class ContextUnion(Context):
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
         for prefix, context in self._members():
             for pairs in context.pairs(tokens):
-                names = pairs.names.cast(STRING)
-                names = pc.if_else(pc.equal(names, ""), names, concatenate(prefix, names))
-                yield replace(pairs, names=names, relations={prefix + r for r in pairs.relations})
+                kinds = pairs.kinds or Column.empty(len(pairs.features))
+                relations = {prefix + name for name in pairs.relations}
+                yield replace(pairs, kinds=kinds.map(prefix.__add__), relations=relations)
 
     def check_relations(self, found: Collection[str], index: Index) -> None:
         for prefix, context in self._members():
@@ -169,8 +178,31 @@ def concatenate(*parts: pa.Array | str) -> pa.Array:
 
 def combine(left: Column, right: Column) -> Column:
     """Join two columns entry by entry, spelling out each distinct combination only once."""
-    width = len(right.values)
-    encoded = pa.array(left.codes.astype(np.int64) * width + right.codes).dictionary_encode()
-    first, second = np.divmod(encoded.dictionary.to_numpy(), max(width, 1))
-    names = concatenate(left.values.take(first), right.values.take(second))
-    return Column(encoded.indices.to_numpy(), names)
+    width = max(len(right.values), 1)
+    used, codes = compact(left.codes.astype(np.intp) * width + right.codes)
+    return Column(
+        codes, concatenate(left.values.take(used // width), right.values.take(used % width))
+    )
+
+
+def compact(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct codes in order, and the position of each code among them."""
+    if codes.max(initial=0) > 2**20:
+        return np.unique(codes, return_inverse=True)
+    is_used = np.zeros(codes.max(initial=0) + 1, bool)
+    is_used[codes] = True
+    used = np.flatnonzero(is_used)
+    position = np.empty(len(is_used), np.int32)
+    position[used] = np.arange(len(used))
+    return used, position.take(codes)
+
+
+def positions(strings: pa.Array, among: pa.Array) -> np.ndarray:
+    """Find strings among distinct ones; ``len(among)`` means absent. Hashes the shorter array."""
+    if len(among) <= len(strings):
+        return pc.index_in(strings, among).fill_null(len(among)).to_numpy()
+    distinct = Column.encode(strings)
+    matches = pc.index_in(among, distinct.values).fill_null(len(strings)).to_numpy()
+    position = np.full(len(strings) + 1, len(among), np.int32)
+    position[matches] = np.arange(len(among))
+    return position[distinct.codes]

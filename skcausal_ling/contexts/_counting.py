@@ -10,12 +10,12 @@ from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
-from skcausal_ling.contexts._base import Context, Pairs, Selection, Tokens
-from skcausal_ling.contexts._sums import Rows, RunningSum, split, stack, sum_rows
-from skcausal_ling.corpus import Chunk, Column, Corpus
+from skcausal_ling.contexts._base import Context, Selection, positions
+from skcausal_ling.contexts._passes import FeatureTotals, feature_totals, pair_counts, tag_counts
+from skcausal_ling.contexts._sums import Rows, RunningSum
+from skcausal_ling.corpus import Column, Corpus
 from skcausal_ling.corpus._cache import Cache, content_key, pack, unpack
 from skcausal_ling.corpus._column import STRING
 from skcausal_ling.corpus._index import Index
@@ -39,8 +39,10 @@ class Counts:
     @classmethod
     def of(cls, rows: Rows, features: pa.Array, relations: set[str]) -> "Counts":
         """Collect the results of counting."""
-        found, matrix = pa.array(sorted(relations), STRING), rows.matrix
-        return cls(rows.labels, features, found, matrix.data, matrix.indices, matrix.indptr)
+        found = pa.array(sorted(relations), STRING)
+        indptr = np.append(0, np.cumsum(rows.lengths))
+        indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
+        return cls(rows.labels, features, found, rows.values, rows.columns, indptr)
 
     @property
     def matrix(self) -> sparse.csr_array:
@@ -59,7 +61,7 @@ class Counts:
 
     def rows(self, words: Column) -> sparse.csr_matrix:
         """Return the rows of these words; one that the corpus lacks has zeros."""
-        position = _positions(words.values, self.words)[words.codes]
+        position = positions(words.values, self.words)[words.codes]
         known = position < len(self.words)
         rows = self.matrix[position[known]]
         lengths = np.zeros(len(words) + 1, rows.indptr.dtype)
@@ -68,17 +70,6 @@ class Counts:
         matrix = sparse.csr_matrix(parts, (len(words), len(self.features)))
         matrix.sort_indices()
         return matrix
-
-
-def _positions(strings: pa.Array, among: pa.Array) -> np.ndarray:
-    """Find strings among distinct ones; ``len(among)`` means absent. Hashes the shorter array."""
-    if len(among) <= len(strings):
-        return pc.index_in(strings, among).fill_null(len(among)).to_numpy()
-    distinct = Column.encode(strings)
-    matches = pc.index_in(among, distinct.values).fill_null(len(strings)).to_numpy()
-    position = np.full(len(strings) + 1, len(among), np.int32)
-    position[matches] = np.arange(len(among))
-    return position[distinct.codes]
 
 
 def count(
@@ -91,31 +82,29 @@ def count(
     """Return the counts of a context, from the cache if they are there."""
     index = _checked_index(corpus, selection, n_jobs)
     context = context.prepare(index)
+    n_jobs = corpus.n_jobs if n_jobs is None else n_jobs
     over_chunks = partial(corpus.map, n_jobs=n_jobs, index=index)
 
     def compute() -> Counts:
         relations: set[str] = set()
-        totals = RunningSum(1)
-        work = partial(_feature_totals, context, selection)
-        for parts, found in over_chunks(work, description="Choosing features"):
+        totals = FeatureTotals()
+        survey = partial(feature_totals, context, selection)
+        for parts, found in over_chunks(survey, description="Choosing features"):
             relations |= found
-            for part in parts:
-                totals.add(part)
-        features = _most_frequent(totals, max_features)
-        counts = RunningSum(len(features))
-        work = partial(_pair_counts, context, selection, features)
-        for parts in over_chunks(work, description="Counting") if len(features) else ():
-            for part in parts:
-                counts.add(part)
-        return Counts.of(stack(list(counts.drain())), features, relations)
+            totals.add(parts)
+        features = totals.most_frequent(max_features, n_jobs)
+        counts = RunningSum()
+        work = partial(pair_counts, context, selection, features)
+        for rows in over_chunks(work, description="Counting") if len(features.names) else ():
+            counts.add(rows)
+        return Counts.of(counts.total(n_jobs), features.names, relations)
 
     def check(counts: Counts) -> Counts:
         context.check_relations(set(counts.relations.to_pylist()), index)
         if not len(counts.features):
-            fields = next(corpus.chunks()).sentences([0]).dropna(axis=1).columns
             raise ValueError(
-                f"{context!r} finds no context for any word with pos={selection.pos} in {corpus!r}, "
-                f"whose metadata fields are {', '.join(fields)}. Check context and stop_words."
+                f"{context!r} finds no context for any word in {corpus!r}. Check that the corpus "
+                "has what it needs, and the vectorizer's pos and stop_words."
             )
         return counts
 
@@ -132,10 +121,10 @@ def count_tags(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Coun
     features = pa.array([*UNIVERSAL_TAGS, "", "target"], STRING)
 
     def compute() -> Counts:
-        counts = RunningSum(len(features))
-        for part in corpus.map(partial(_tag_counts, selection), n_jobs, "Counting words", index):
+        counts = RunningSum()
+        for part in corpus.map(partial(tag_counts, selection), n_jobs, "Counting words", index):
             counts.add(part)
-        return Counts.of(stack(list(counts.drain())), features, set())
+        return Counts.of(counts.total(n_jobs), features, set())
 
     key = content_key(index.key, "tags", selection)
     return _cached(Cache.at(corpus.cache), key, compute, lambda counts: counts)
@@ -177,67 +166,3 @@ def _cached(
         if held > _RECENT_BYTES:
             _recent.pop(name_, None)
     return counts
-
-
-def _by_token(pairs: Pairs, columns: np.ndarray, n_columns: int) -> sparse.csr_array:
-    """Return a row of features for each target token. Columns may repeat within a row."""
-    n, width = len(pairs.targets), columns.size // len(pairs.targets)
-    weights = np.int32(1) if pairs.weights is None else np.asarray(pairs.weights, np.float64)
-    data = np.full(columns.shape, weights).ravel()
-    indptr = np.arange(0, (n + 1) * width, width, dtype=np.int32)
-    indices = columns.astype(np.int32, copy=False).ravel()
-    return sparse.csr_array((data, indices, indptr), (n, n_columns))
-
-
-def _feature_totals(
-    context: Context, selection: Selection, chunk: Chunk
-) -> tuple[list[list[Rows]], set[str]]:
-    parts, relations = [], set()
-    for pairs in context.pairs(Tokens(chunk, selection)):
-        relations |= set(pairs.relations)
-        if len(pairs.targets):
-            by_token = _by_token(pairs, pairs.features, len(pairs.names))
-            totals = by_token.T @ np.ones(len(pairs.targets), by_token.dtype)
-            parts.append(split(Rows(pairs.names.cast(STRING), sparse.csr_array(totals[:, None]))))
-    return parts, relations
-
-
-def _most_frequent(totals: RunningSum, max_features: int | None) -> pa.Array:
-    """Return the chosen names in alphabetical order, which also settles ties."""
-
-    def best(table: pa.Table) -> pa.Table:
-        if max_features is None or len(table) <= max_features:
-            return table
-        order = [("total", "descending"), ("name", "ascending")]
-        return table.take(pc.select_k_unstable(table, max_features, order))
-
-    tables = []
-    for labels, matrix in totals.drain():
-        # Rounded, so that weighted ties do not hang on the order of addition.
-        table = pa.table({"name": labels, "total": matrix.toarray()[:, 0].astype(float).round(5)})
-        tables.append(best(table.filter(pc.not_equal(labels, ""))))
-    return best(pa.concat_tables(tables))["name"].combine_chunks().sort()
-
-
-def _pair_counts(
-    context: Context, selection: Selection, features: pa.Array, chunk: Chunk
-) -> list[list[Rows]]:
-    tokens, parts = Tokens(chunk, selection), []
-    for pairs in context.pairs(tokens):
-        if len(pairs.targets):
-            # What is not a chosen feature goes to one more column, which is then cut off.
-            columns = _positions(pairs.names.cast(STRING), features).take(pairs.features)
-            by_token, words = _by_token(pairs, columns, len(features) + 1), tokens.words
-            counts = sum_rows(by_token, words.codes.take(pairs.targets), len(words.values))
-            parts.append(split(Rows(words.values, counts[:, :-1])))
-    return parts
-
-
-def _tag_counts(selection: Selection, chunk: Chunk) -> list[Rows]:
-    tokens, upos, n_tags = Tokens(chunk, selection), chunk["upos"], len(UNIVERSAL_TAGS)
-    tags = _positions(upos.values, pa.array(UNIVERSAL_TAGS, STRING)).take(upos.codes)
-    words, width = tokens.words, n_tags + 2
-    cells = words.codes.astype(np.intp) * width
-    cells = np.concatenate([cells + tags, cells[tokens.is_target] + width - 1])
-    counts = np.bincount(cells, minlength=len(words.values) * width).reshape(-1, width)
-    return split(Rows(words.values, sparse.csr_array(counts)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from skcausal_ling.contexts._base import Pairs, Tokens, combine
-from skcausal_ling.contexts._links import INVERSE, Links, SyntacticContext, whole_lemmas
+from skcausal_ling.contexts._base import Pairs, Tokens
+from skcausal_ling.contexts._links import INVERSE, SyntacticContext, whole_lemmas
 
 
 class Dependencies(SyntacticContext):
@@ -49,22 +49,17 @@ class Dependencies(SyntacticContext):
     def _default(self) -> Sequence[str]:
         return ["*"]
 
-    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
-        links = self._links(tokens)
-        found = self._found(links, tokens.chunk.scheme)
-        yield self._features(links, tokens, found)
-        if self.inverse:
-            inverted = [name for name in self._names() if name.endswith(INVERSE)]
-            done = [*inverted, *(name.removesuffix(INVERSE) for name in inverted)]
-            yield self._features(
-                links.take(~links.relation.isin(done)).swapped(INVERSE), tokens, found
-            )
+    def _sought(self) -> list[str]:
+        names = self._names()
+        inverses = [name + INVERSE for name in names if not name.endswith(INVERSE)]
+        return sorted({*names, *inverses}) if self.inverse else names
 
-    def _features(self, links: Links, tokens: Tokens, found: set[str]) -> Pairs:
+    def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
         chunk, words = tokens.chunk, tokens.words
         if tokens.selection.unit == "lemma" and "mwu" in chunk.columns:
             words = tokens.spell(whole_lemmas(chunk))
-        links = links.take(tokens.is_target[links.target] & ~tokens.is_stop_word[links.filler])
+        links = self._links(chunk, tokens.is_target)
+        found = self._found(links, chunk.scheme)
+        links = links.take(~tokens.is_stop_word.take(links.filler))
         slots = links.slots(chunk, self.prepositions).map(lambda slot: f"{slot}:")
-        features = combine(slots, words.take(links.filler))
-        return Pairs(links.target, features.codes, features.values, relations=found)
+        yield Pairs(links.target, words.take(links.filler), slots, relations=found)

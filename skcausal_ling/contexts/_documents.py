@@ -31,4 +31,4 @@ class Documents(Context):
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
         targets = np.flatnonzero(tokens.is_target)
         documents = tokens.chunk.metadata(self.by)
-        yield Pairs(targets, documents.codes[tokens.chunk.sentence[targets]], documents.values)
+        yield Pairs(targets, documents.take(tokens.chunk.sentence[targets]))

@@ -70,7 +70,7 @@ class Frames(SyntacticContext):
         return prepared
 
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
-        chunk, links = tokens.chunk, self._links(tokens)
+        chunk = tokens.chunk
         is_target = (
             chunk["upos"].isin(["VERB"]) if tokens.selection.pos is None else tokens.is_target
         )
@@ -78,7 +78,8 @@ class Frames(SyntacticContext):
         targets = np.flatnonzero(is_target & ~chunk["deprel"].isin([""]))
         rank = np.full(len(chunk), -1, np.int32)
         rank[targets] = np.arange(len(targets))
-        links = links.take(links.is_first & (rank[links.target] >= 0))
+        links = self._links(chunk, rank >= 0)
+        links = links.take(links.is_first)
 
         slots = links.slots(chunk, self.prepositions)
         if self.noun_classes is not None:
@@ -89,9 +90,7 @@ class Frames(SyntacticContext):
             which[nouns] = np.arange(1, len(nouns) + 1)
             slots = combine(slots, labels.take(which))
         frames = _frames(rank[links.target], slots, len(targets))
-        yield Pairs(
-            targets, frames.codes, frames.values, relations=self._found(links, chunk.scheme)
-        )
+        yield Pairs(targets, frames, relations=self._found(links, chunk.scheme))
 
 
 def _frames(owner: np.ndarray, slots: Column, n_owners: int) -> Column:

@@ -12,11 +12,12 @@ from functools import partial
 
 import numpy as np
 
-from skcausal_ling.contexts._base import Context, Tokens, combine
+from skcausal_ling.contexts._base import Context, combine, compact
 from skcausal_ling.contexts._relations import (
     MARKERS,
     NEAREST,
     NOUN_RELATIONS,
+    UNNAMED,
     VERB_RELATIONS,
     WITH_PREPOSITION,
     classify,
@@ -46,7 +47,10 @@ class Links:
 
     def take(self, which: np.ndarray) -> "Links":
         """Return the links at these positions, or under this mask."""
-        which = np.flatnonzero(which) if which.dtype == bool else which
+        if which.dtype == bool:
+            if which.all():
+                return self
+            which = np.flatnonzero(which)
         return Links(**{name: array.take(which) for name, array in vars(self).items()})
 
     def swapped(self, suffix: str = "") -> "Links":
@@ -60,7 +64,7 @@ class Links:
             return self.relation
         has_one = np.flatnonzero(self.preposition >= 0)
         lemmas = whole_lemmas(chunk)
-        used, codes = np.unique(lemmas.codes[self.preposition[has_one]], return_inverse=True)
+        used, codes = compact(lemmas.codes[self.preposition[has_one]])
         labels = ["", *(f"({word.lower()})" for word in lemmas.values.take(used).to_pylist())]
         which = np.zeros(len(self.target), np.int32)
         which[has_one] = codes + 1
@@ -81,26 +85,33 @@ def whole_lemmas(chunk: Chunk) -> Column:
     return chunk.columns.get("mwu", chunk["lemma"])
 
 
-def content_links(chunk: Chunk) -> Links:
-    """Return a link from head to dependent for each edge, with the scheme's own labels."""
-    dependent, head, deprel = chunk.edges
+def content_links(chunk: Chunk, is_wanted: np.ndarray, is_target: np.ndarray) -> Links:
+    """Return a link from head to dependent for each edge, with the scheme's own labels.
+
+    To save time, edges may be left out unless their dependent is wanted and one end is a target.
+    """
     labels, upos = chunk["deprel"], chunk["upos"]
-    case = _first_child(chunk, labels.isin(["case"]) & ~upos.isin(["PART"]))
-    infinitival = labels.isin(["aux"]) & upos.isin(["PART"])
-    mark = _first_child(chunk, labels.isin(["mark"]) | infinitival)
-    links = Links(
-        head, dependent, deprel, case[dependent], mark[dependent], np.ones(len(head), bool)
-    )
-    return links if chunk.scheme == "ud" else _through_function_words(links, chunk)
+    is_plain = chunk.scheme == "ud" and not len(chunk.secondary.head)
+    if is_plain:
+        relevant = is_wanted & (is_target | is_target.take(chunk.head)) & (chunk.head_ids > 0)
+        dependent = np.flatnonzero(relevant)
+        head, deprel = chunk.head.take(dependent).astype(np.intp), labels.take(dependent)
+    else:
+        dependent, head, deprel = chunk.edges
+    is_particle = upos.isin(["PART"])
+    case = _first_child(chunk, labels.isin(["case"]) & ~is_particle).take(dependent)
+    is_mark = labels.isin(["mark"]) | (labels.isin(["aux"]) & is_particle)
+    mark = _first_child(chunk, is_mark).take(dependent)
+    links = Links(head, dependent, deprel, case, mark, np.ones(len(head), bool))
+    return links if is_plain else _through_function_words(links, chunk)
 
 
 def _first_child(chunk: Chunk, is_child: np.ndarray) -> np.ndarray:
     """For each token, its first dependent under the mask, or -1."""
-    children = np.flatnonzero(is_child & (chunk.head_ids > 0))
-    heads, first = np.unique(chunk.head[children], return_index=True)
-    child = np.full(len(chunk), -1, np.int32)
-    child[heads] = children[first]
-    return child
+    children = np.flatnonzero(is_child)[::-1]
+    child = np.full(len(chunk) + 1, -1, np.int32)
+    child[chunk.head.take(children)] = children  # The last write to a place stands.
+    return child[:-1]
 
 
 def _through_function_words(edges: Links, chunk: Chunk) -> Links:
@@ -144,7 +155,7 @@ def paper_links(links: Links, chunk: Chunk, wanted: Collection[str]) -> Links:
     """Rename links as the paper does, keeping those that get one of the ``wanted`` names."""
     upos = chunk["upos"]
     classes = [_CLASS_OF_TAG.get(tag, 0) for tag in upos.values.to_pylist()]
-    word_class = np.array(classes, np.int8).take(upos.codes)
+    word_class = np.array(classes, np.int8).take
     marked = np.flatnonzero(links.marker >= 0)
     marker = np.zeros(len(links.marker), np.int8)
     marker[marked] = _marker_kinds(chunk["lemma"], links.marker[marked])
@@ -152,35 +163,30 @@ def paper_links(links: Links, chunk: Chunk, wanted: Collection[str]) -> Links:
         (links.relation.codes, links.relation.values.to_pylist()),
         (links.preposition >= 0, (False, True)),
         (marker, _MARKER_KINDS),
-        (word_class.take(links.target), _WORD_CLASSES),
-        (word_class.take(links.filler), _WORD_CLASSES),
+        (word_class(upos.codes.take(links.target)), _WORD_CLASSES),
+        (word_class(upos.codes.take(links.filler)), _WORD_CLASSES),
     )
     # Few combinations of traits occur, so the rules can be plain Python.
     case = np.zeros(len(marker), np.int32)
     for codes, values in traits:
         case = case * len(values) + codes
-    present = np.flatnonzero(np.bincount(case))
+    present, case = compact(case)
     indices = np.unravel_index(present, [len(values) for _, values in traits])
-    described = (
-        [values[i] for i in codes] for codes, (_, values) in zip(indices, traits, strict=True)
-    )
+    described = (np.array(v, object)[i] for i, (_, v) in zip(indices, traits, strict=True))
     names = list(map(classify, *described))
 
     sides = []
     for side in (0, 1):
-        relation = Column.encode(["", *(n[side] if n[side] in wanted else "" for n in names)])
-        code = np.zeros(case.max(initial=0) + 1, np.int32)
-        code[present] = relation.codes[1:]
-        codes = code.take(case)
-        sides.append(replace(links, relation=Column(codes, relation.values)).take(codes > 0))
+        relation = Column.encode([n[side] if n[side] in wanted else "" for n in names])
+        kept = np.flatnonzero((~relation.isin([""])).take(case))
+        sides.append(replace(links.take(kept), relation=relation.take(case.take(kept))))
     named = _joined([sides[0], sides[1].swapped()])
-    return replace(
-        named, preposition=np.where(named.relation.isin(WITH_PREPOSITION), named.preposition, -1)
-    )
+    named.preposition[~named.relation.isin(WITH_PREPOSITION)] = -1
+    return named
 
 
 def _marker_kinds(lemmas: Column, markers: np.ndarray) -> np.ndarray:
-    used, codes = np.unique(lemmas.codes[markers], return_inverse=True)
+    used, codes = compact(lemmas.codes[markers])
     kind = {word: _MARKER_KINDS.index(name) for name, words in MARKERS.items() for word in words}
     kinds = [kind.get(word.lower(), 1) for word in lemmas.values.take(used).to_pylist()]
     return np.array(kinds, np.int8)[codes]
@@ -206,7 +212,9 @@ class SyntacticContext(Context):
         return type(self)(**(self.get_params(deep=False) | {"relations": relations}))
 
     def check_relations(self, found: Collection[str], index: Index) -> None:
-        missing = [name for name in self._names() if name not in found]
+        # A label that the corpus has is no mistake, even if the targets happen to lack it.
+        known = {*found, *index.relations} if found else set()
+        missing = [name for name in self._names() if name not in known]
         lacks = f"{type(self).__name__} finds no {', '.join(missing)} in this corpus"
         if not found or (missing and self.relations is not None and self.on_missing == "raise"):
             raise ValueError(
@@ -224,37 +232,46 @@ class SyntacticContext(Context):
     def _default(self) -> Sequence[str]:
         raise NotImplementedError
 
-    def _links(self, tokens: Tokens) -> Links:
-        """Return the links of the relations asked for."""
-        chunk = tokens.chunk
-        links, parts = content_links(chunk), []
-        for inverse in (False, True):
-            names = [n for n in self._names() if n.endswith(INVERSE) == inverse]
-            paper, own = _split([name.removesuffix(INVERSE) for name in names], chunk.scheme)
-            found = [paper_links(links, chunk, paper)] if paper else []
-            if own:
-                found.append(links.take(links.relation.where(partial(_matches, own))))
-            parts += [part.swapped(INVERSE) if inverse else part for part in found]
+    def _sought(self) -> list[str]:
+        """The names asked for, with any inverses that they imply."""
+        return self._names()
+
+    def _links(self, chunk: Chunk, is_target: np.ndarray) -> Links:
+        """Return the links that lead from a target along the relations asked for."""
+        names = self._sought()
+        stems = {name.removesuffix(INVERSE) for name in names}
+        paper, own = _split(stems, chunk.scheme)
+        is_wanted = chunk["deprel"].where(
+            lambda label: (paper and label not in UNNAMED) or _matches(own, label)
+        )
+        links = content_links(chunk, is_wanted, is_target)
+        views = [paper_links(links, chunk, paper) if paper else None, links if own else None]
+        parts = []
+        for suffix in ("", INVERSE):
+            asked = {n.removesuffix(INVERSE) for n in names if n.endswith(INVERSE) == bool(suffix)}
+            for view, patterns in zip(views, _split(asked, chunk.scheme), strict=True):
+                if view is not None and patterns:
+                    chosen = view.relation.where(partial(_matches, patterns))
+                    view = view.swapped(suffix) if suffix else view
+                    parts.append(view.take(chosen & is_target.take(view.target)))
         return _joined(parts)
 
     def _found(self, links: Links, scheme: str | None) -> set[str]:
-        """Tell which of the names asked for are among the relations of these links."""
-        present, found = links.relation.counts(), set()
+        """Tell which of the names asked for are among these links, in either direction."""
+        present = {label.removesuffix(INVERSE) for label in links.relation.counts()}
+        found = set()
         for name in self._names():
-            stem = name.removesuffix(INVERSE)
-            paper, own = _split([stem], scheme)
-            patterns = [pattern + name.removeprefix(stem) for pattern in paper + own]
-            if any(_matches(patterns, label) for label in present):
+            paper, own = _split({name.removesuffix(INVERSE)}, scheme)
+            if present.intersection(paper) or any(_matches(own, label) for label in present):
                 found.add(name)
         return found
 
 
-def _split(names: list[str], scheme: str | None) -> tuple[list[str], list[str]]:
+def _split(names: set[str], scheme: str | None) -> tuple[list[str], list[str]]:
     """Separate the paper's names, as this scheme can tell them apart, from the scheme's own."""
-    paper = [name for name in names if name in _PAPER_RELATIONS and scheme != "other"]
-    own = [name for name in names if name not in paper]
-    return [name if scheme == "alpino" else NEAREST.get(name, name) for name in paper], own
+    paper = names.intersection(_PAPER_RELATIONS if scheme != "other" else ())
+    return [n if scheme == "alpino" else NEAREST.get(n, n) for n in paper], list(names - paper)
 
 
 def _matches(patterns: list[str], label: str) -> bool:
-    return any(fnmatchcase(label, pattern) for pattern in patterns)
+    return label in patterns or any("*" in p and fnmatchcase(label, p) for p in patterns)

@@ -2,7 +2,6 @@
 
 import csv
 import os
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skcausal_ling.contexts._base import compact, positions
 from skcausal_ling.corpus import Column
 from skcausal_ling.corpus._cache import content_key, pack
 from skcausal_ling.corpus._column import STRING
@@ -27,7 +27,7 @@ class NounClasses:
 
     key: str
     nouns: pa.Array = field(repr=False)
-    classes: pa.Array = field(repr=False)
+    classes: Column = field(repr=False)  # With one more entry, for any other noun.
 
     @classmethod
     def of(cls, source: Any) -> "NounClasses":
@@ -52,9 +52,9 @@ class NounClasses:
 
     def lookup(self, lemmas: Column, tokens: np.ndarray) -> Column:
         """Return the classes of these tokens, with "" for one that is not listed."""
-        used, codes = np.unique(lemmas.codes[tokens], return_inverse=True)
-        row = pc.index_in(pc.utf8_lower(lemmas.values.take(used)), self.nouns)
-        return Column.encode(self.classes.take(row).fill_null("")).take(codes)
+        used, codes = compact(lemmas.codes.take(tokens))
+        row = positions(pc.utf8_lower(lemmas.values.take(used)), self.nouns)
+        return self.classes.take(row).take(codes)
 
 
 def _several(names: Any) -> Iterable[Any]:
@@ -69,7 +69,8 @@ def _parse(content: bytes, path: str) -> NounClasses:
         raise ValueError(f"noun_classes: {path} must be saved as UTF-8 ({error}).") from None
     first = next((line for line in lines if line.strip()), "")
     delimiter = next((mark for mark in "\t;," if mark in first), " ")
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and first[0] != '"' else csv.QUOTE_MINIMAL
+    unquoted = delimiter == "\t" and not first.startswith('"')
+    quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     rows = []
     for number, row in enumerate(csv.reader(lines, delimiter=delimiter, quoting=quoting), 1):
         cells = [cell.strip() for cell in row if cell.strip()]
@@ -86,12 +87,15 @@ def _parse(content: bytes, path: str) -> NounClasses:
 @lru_cache(maxsize=4)
 def _resolve(rows: tuple[tuple[Any, Any], ...]) -> NounClasses:
     """Give a polysemous noun whichever of its classes is the most frequent overall."""
-    listed = {(str(noun), str(name)) for noun, name in rows if not pd.isna(name)}
-    listed = {(noun, name) for noun, name in listed if name not in _UNLISTED}
-    if not listed:
+    table = pd.DataFrame(rows, columns=["noun", "name"], dtype=object).dropna().astype(str)
+    table = table[~table["name"].isin(_UNLISTED)].drop_duplicates()
+    if table.empty:
         raise ValueError("noun_classes gives no noun a class.")
-    frequency = Counter(name for _, name in listed)
-    nouns, classes = zip(*sorted(listed, key=lambda r: (-frequency[r[1]], r[1], r[0])), strict=True)
-    # A look-up finds a noun's first row.
-    arrays = {"nouns": pc.utf8_lower(pa.array(nouns, STRING)), "classes": pa.array(classes, STRING)}
-    return NounClasses(content_key(pack(arrays)), **arrays)
+    frequency = table["name"].value_counts().sort_index()
+    names = frequency.sort_values(ascending=False, kind="stable").index
+    nouns = Column.encode(table["noun"].tolist()).lower()
+    best = np.full(len(nouns.values) + 1, len(names), np.int32)
+    np.minimum.at(best, nouns.codes, names.get_indexer(table["name"]))
+    classes = Column(best, pa.array([*names, ""], STRING))
+    key = content_key(pack({"nouns": nouns.values, "codes": best, "names": classes.values}))
+    return NounClasses(key, nouns.values, classes)

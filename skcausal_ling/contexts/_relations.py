@@ -3,6 +3,8 @@
 The schemes' labels do not clash, so one set of rules serves all three.
 """
 
+from functools import lru_cache
+
 VERB_RELATIONS = (
     *("su", "sup", "obj1", "pobj1", "obj2", "se", "svp", "pc", "me", "ld", "ldPP", "adv", "advPP"),
     *("predm", "predc", "ccl", "cclof", "cvte", "cvom", "invaux", "invte", "invomte", "invaanhet"),
@@ -35,9 +37,12 @@ _LABELS = {
     "predc": "predc acomp attr oprd",
     "invaux": "aux auxpass",
 }
+# The commonest labels that have no name in the paper.
+UNNAMED = ("punct", "det", "case", "mark", "cc", "cop", "flat", "fixed", "mwp", "parataxis")
 _RELATION_OF = {label: name for name, labels in _LABELS.items() for label in labels.split()}
 
 
+@lru_cache(maxsize=2**14)
 def classify(
     label: str, preposition: bool, marker: str | None, head: str, dependent: str
 ) -> tuple[str, str]:
@@ -51,7 +56,7 @@ def classify(
         return ("cnj", "cnj") if head == dependent else ("", "")
     if head == "noun":
         return _of_noun(kind, preposition, marker, dependent), ""
-    if head != "verb":
+    if head != "verb" or (kind == "aux" and dependent != "verb"):
         return "", ""
     if kind in ("vc", "xcomp", "ccomp"):
         return _of_complement(kind, marker, dependent)

@@ -1,50 +1,96 @@
-"""Adding up sparse matrices whose rows are labelled with strings."""
+"""Sparse matrices whose rows are labelled with strings: tallying them, and adding them up.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Both come down to sorting integer keys, which numpy does with vector instructions.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from skcausal_ling.corpus import Column
 from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._parallel import thread_map
 
-_N_BUCKETS = 8
-_MIN_PENDING = 2**20
+T = TypeVar("T")
+
+_N_BUCKETS = 16
+_MIN_PENDING = 2**19
 
 
 class Rows(NamedTuple):
-    """A sparse matrix with a label for each row."""
+    """Labelled rows, of which each has ``lengths[i]`` of the cells."""
 
     labels: pa.Array
-    matrix: sparse.csr_array
+    lengths: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
 
 
-def sum_rows(matrix: sparse.csr_array, groups: np.ndarray, n_groups: int) -> sparse.csr_array:
-    """Add up the rows of each group, in linear time: this is a product with an indicator."""
-    n = len(groups)
-    ones, steps = np.ones(n, matrix.dtype), np.arange(n + 1, dtype=np.int32)
-    indicator = sparse.csc_array((ones, groups.astype(np.int32, copy=False), steps), (n_groups, n))
-    return indicator.tocsr() @ matrix
+Dealt = list[tuple[int, Rows]]
+"""Rows, each with the bucket that its labels belong in."""
+
+_NOTHING = Rows(pa.array([], STRING), *[np.zeros(0, np.int32)] * 3)
 
 
-def split(rows: Rows) -> list[Rows]:
-    """Deal the rows that are not empty into buckets, by a cheap hash of their labels."""
-    filled = np.flatnonzero(np.diff(rows.matrix.indptr))
-    _, offsets, data = rows.labels.buffers()
-    offsets = np.frombuffer(offsets, np.int64)[rows.labels.offset :]
-    start, end = offsets[filled], offsets[filled + 1]
+class Tally:
+    """Counts cells of a matrix with a row for each of ``labels``.
+
+    A cell's key is ``row_keys[row] | column``; a column of ``skip`` makes it one not to count.
+    """
+
+    def __init__(self, labels: pa.Array, n_columns: int) -> None:
+        self._bits = int(n_columns).bit_length()
+        self.dtype = np.uint32 if len(labels) + 1 << self._bits < 2**32 else np.uint64
+        self.skip = self.dtype(np.iinfo(self.dtype).max)
+        bucket = _buckets(labels)
+        order = np.argsort(bucket, kind="stable")
+        self._labels = labels.take(order)
+        self._bucket_bounds = np.searchsorted(bucket[order], np.arange(_N_BUCKETS + 1))
+        self._row_bounds = np.arange(len(labels) + 1, dtype=self.dtype) << self.dtype(self._bits)
+        self.row_keys = np.empty(len(labels), self.dtype)
+        self.row_keys[order] = self._row_bounds[:-1]
+
+    def count(self, keys: np.ndarray, weight: float = 1) -> Dealt:
+        """Count each key, and multiply by ``weight``. Overwrites ``keys``."""
+        keys.sort()
+        keys = keys[: keys.searchsorted(self.skip)]
+        bounds = _run_bounds(keys)
+        counts = np.subtract(bounds[1:], bounds[:-1], dtype=np.int32, casting="unsafe")
+        return self.deal(keys.take(bounds[:-1]), counts if weight == 1 else counts * weight)
+
+    def deal(self, cells: np.ndarray, values: np.ndarray) -> Dealt:
+        """Turn sorted keys with their values into rows."""
+        offsets = cells.searchsorted(self._row_bounds)
+        columns = (cells & self.dtype((1 << self._bits) - 1)).astype(np.int32)
+        filled = np.flatnonzero(np.diff(offsets))
+        labels, lengths = self._labels.take(filled), np.diff(offsets)[filled]
+        rows, stops = filled.searchsorted(self._bucket_bounds), offsets[self._bucket_bounds]
+        dealt = []
+        for bucket in np.flatnonzero(np.diff(rows)).tolist():
+            own, stretch = slice(*rows[bucket : bucket + 2]), slice(*stops[bucket : bucket + 2])
+            dealt.append(
+                (bucket, Rows(labels[own], lengths[own], columns[stretch], values[stretch]))
+            )
+        return dealt
+
+
+def _buckets(labels: pa.Array) -> np.ndarray:
+    """Hash each label cheaply, by its length and two of its bytes."""
+    _, offsets, data = labels.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[labels.offset : labels.offset + len(labels) + 1]
+    start, end = offsets[:-1], offsets[1:]
     letters = np.append(np.frombuffer(data or b"", np.uint8), np.uint8(0))
-    bucket = (letters[(start + end) // 2] * (end > start) + end - start) % _N_BUCKETS
-    members = (filled[bucket == i] for i in range(_N_BUCKETS))
-    return [Rows(rows.labels.take(member), rows.matrix[member]) for member in members]
+    mixed = (letters.take(end - 1) + 3 * letters.take((start + end) >> 1)) * (end > start)
+    return (mixed + (end - start).astype(np.uint8)) % np.uint8(_N_BUCKETS)
 
 
-def stack(parts: list[Rows]) -> Rows:
-    """Put rows one under another."""
-    labels = pa.concat_arrays([part.labels for part in parts])
-    return Rows(labels, sparse.vstack([part.matrix for part in parts], format="csr"))
+def _run_bounds(keys: np.ndarray) -> np.ndarray:
+    """Return where each run of equal keys starts, and then their number."""
+    is_bound = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_bound[1:-1])
+    return np.flatnonzero(is_bound)
 
 
 class RunningSum:
@@ -54,36 +100,72 @@ class RunningSum:
     are added up one by one, so the working copies are small.
     """
 
-    def __init__(self, n_columns: int) -> None:
-        nothing = Rows(pa.array([], STRING), sparse.csr_array((0, n_columns), dtype=np.int32))
-        self._buckets = [[nothing] for _ in range(_N_BUCKETS)]
+    def __init__(self) -> None:
+        self._buckets: list[list[Rows]] = [[] for _ in range(_N_BUCKETS)]
         self._room = [_MIN_PENDING] * _N_BUCKETS
 
-    def add(self, buckets: list[Rows]) -> None:
-        """Add what :func:`split` returned."""
-        for i, part in enumerate(buckets):
-            self._buckets[i].append(part)
-            self._room[i] -= _size(part)
-            if self._room[i] < 0:
-                self._buckets[i] = [_add_up(self._buckets[i])]
-                self._room[i] = max(_size(self._buckets[i][0]), _MIN_PENDING)
+    def add(self, dealt: Dealt) -> None:
+        """Add what a :class:`Tally` returned."""
+        for bucket, part in dealt:
+            # A copy, since a view would keep the other buckets' cells alive.
+            copy = Rows(pa.concat_arrays([part.labels]), *(array.copy() for array in part[1:]))
+            self._buckets[bucket].append(copy)
+            self._room[bucket] -= _size(part)
+            if self._room[bucket] < 0:
+                total = _add_up(self._buckets[bucket])
+                self._buckets[bucket], self._room[bucket] = [total], max(_size(total), _MIN_PENDING)
 
-    def drain(self) -> Iterator[Rows]:
-        """Give up the sum in parts that share no label."""
-        while self._buckets:
-            yield _add_up(self._buckets.pop())
+    def drain(self, function: Callable[[Rows], T], n_jobs: int | None) -> list[T]:
+        """Give up the sum to ``function``, in parts that share no label."""
+        return thread_map(lambda parts: function(_add_up(parts)), self._buckets, n_jobs)
+
+    def total(self, n_jobs: int | None) -> Rows:
+        """Give up the whole sum."""
+        return _stack(self.drain(lambda rows: rows, n_jobs))
 
 
 def _size(rows: Rows) -> int:
     """The memory taken, in cells; a label is worth a few, and so is the mere object."""
-    return rows.matrix.nnz + 4 * len(rows.labels) + 200
+    return len(rows.values) + 3 * len(rows.labels) + 100
+
+
+def _stack(parts: list[Rows]) -> Rows:
+    """Put rows one under another, and empty the list."""
+    labels, *arrays = zip(_NOTHING, *parts, strict=True)
+    parts.clear()
+    return Rows(pa.concat_arrays(list(labels)), *map(np.concatenate, arrays))
 
 
 def _add_up(parts: list[Rows]) -> Rows:
-    bound = sum(float(part.matrix.data.max(initial=0)) for part in parts)
-    labels, matrix = stack(parts)
-    parts.clear()
-    if matrix.dtype == np.int32 and bound >= 2**31:
-        matrix = matrix.astype(np.int64)
-    groups = Column.encode(labels)
-    return Rows(groups.values, sum_rows(matrix, groups.codes, len(groups.values)))
+    if len(parts) < 2:
+        return _stack(parts)
+    labels, lengths, columns, values = _stack(parts)
+    rows, bits = Column.encode(labels), int(columns.max()).bit_length()
+    keys = np.repeat(rows.codes.astype(np.int64) << bits, lengths)
+    keys |= columns
+    cells, sums = sum_by_key(keys, values)
+    lengths = np.diff(cells.searchsorted(np.arange(len(rows.values) + 1) << bits))
+    cells &= (1 << bits) - 1
+    return Rows(rows.values, lengths, cells.astype(np.int32), sums)
+
+
+def sum_by_key(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct keys in order, and the sum of the values of each. Overwrites ``keys``."""
+    bits = int(values.max()).bit_length()
+    if values.dtype.kind == "f" or int(keys.max()).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        bounds = _run_bounds(keys := keys.take(order))
+        sums = np.add.reduceat(
+            values.take(order), bounds[:-1], dtype=np.result_type(values, np.int64)
+        )
+        return keys.take(bounds[:-1]), sums
+    # Whole numbers ride in the low bits of their keys, which spares an indirect sort.
+    keys <<= bits
+    keys |= values
+    keys.sort()
+    running = np.zeros(len(keys) + 1, np.int64)
+    np.cumsum(keys & (1 << bits) - 1, out=running[1:])
+    keys >>= bits
+    bounds = _run_bounds(keys)
+    sums = np.diff(running.take(bounds))
+    return keys.take(bounds[:-1]), sums.astype(np.int32) if sums.max() < 2**31 else sums

@@ -5,15 +5,14 @@ from numbers import Integral
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.stride_tricks import sliding_window_view
 
-from skcausal_ling.contexts._base import Context, Pairs, Tokens
+from skcausal_ling.contexts._base import Context, Pairs, Span, Tokens
+from skcausal_ling.corpus import Column
 from skcausal_ling.corpus._column import STRING
 from skcausal_ling.corpus._index import Index
 
 MAX_SIZE = 1000
 _WEIGHTINGS = (None, "harmonic", "linear")
-_PAIRS_AT_ONCE = 2**23
 
 
 class Window(Context):
@@ -75,30 +74,24 @@ class Window(Context):
         chunk, words = tokens.chunk, tokens.words
         reach = max(int(np.diff(chunk.starts).max()) - 1, 1)
         left, right = (min(side, reach) for side in self._sides())
-        # With a gap between sentences, every window is a plain slice.
+        # With a gap between sentences, every window is a plain stretch of the sequence.
         gap, nothing = max(left, right), len(words.values)
-        places = np.arange(len(chunk)) + gap * (chunk.sentence.astype(np.intp) + 1)
-        padded = np.full(places[-1] + gap + 1, nothing, np.int32)
-        padded[places] = np.where(tokens.is_stop_word, nothing, words.codes)
-        windows = sliding_window_view(padded, left + 1 + right)
-        names = pa.concat_arrays([words.values, pa.array([""], STRING)])
-        weights = self._weights(np.arange(-left, right + 1))
-
-        targets = np.flatnonzero(tokens.is_target)
-        step = _PAIRS_AT_ONCE // windows.shape[1]
-        for start in range(0, len(targets), step):
-            batch = targets[start : start + step]
-            features = windows[places[batch] - left]
-            features[:, left] = nothing
-            yield Pairs(batch, features, names, weights)
+        places = np.repeat(gap * np.arange(1, chunk.n_sentences + 1), np.diff(chunk.starts))
+        places += np.arange(len(chunk))
+        sequence = np.full(places[-1] + gap + 1, nothing, np.int32)
+        sequence[places] = np.maximum(words.codes, tokens.is_stop_word * np.int32(nothing))
+        features = Column(sequence, pa.concat_arrays([words.values, pa.array([""], STRING)]))
+        targets, offsets = np.flatnonzero(tokens.is_target), np.r_[-left:0, 1 : right + 1]
+        yield Pairs(
+            targets, features, span=Span(places.take(targets), offsets, self._weights(offsets))
+        )
 
     def _sides(self) -> tuple[int, int]:
         left, right = (int(self.size if s is None else s) for s in (self.left, self.right))
         return left, right
 
-    def _weights(self, offsets: np.ndarray) -> np.ndarray | None:
-        distance = np.maximum(abs(offsets), 1)
+    def _weights(self, offsets: np.ndarray) -> np.ndarray:
         if self.weighting == "linear":
-            size = np.maximum(np.where(offsets < 0, *self._sides()), 1)
-            return (size - distance + 1) / size
-        return 1 / distance if self.weighting == "harmonic" else None
+            size = np.where(offsets < 0, *self._sides())
+            return (size - abs(offsets) + 1) / size
+        return 1 / abs(offsets) if self.weighting == "harmonic" else np.ones(len(offsets), np.int16)

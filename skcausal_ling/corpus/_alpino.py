@@ -34,7 +34,8 @@ def read_alpino(data: bytes, layout: Layout) -> Chunk:
     """Read any number of ``<alpino_ds>`` elements. What lies between them is not parsed."""
     fields: dict[str, list] = defaultdict(list)
     notes: Carried = []
-    starts, offsets = [0], []
+    starts = [0]
+    offsets: list[int] = []
     secondary: list[tuple[int, int, str]] = []
     for offset, xml in _documents(data):
         if xml.startswith(b"\0"):

@@ -39,10 +39,13 @@ def content_key(*parts: object) -> str:
 def pack(arrays: dict[str, np.ndarray | pa.Array]) -> pa.Buffer:
     """Serialise arrays of any lengths as one row of Arrow lists."""
     lists = {name: pa.LargeListArray.from_arrays([0, len(a)], a) for name, a in arrays.items()}
-    batch, sink = pa.record_batch(lists), pa.BufferOutputStream()
+    batch = pa.record_batch(lists)
+    size = pa.ipc.get_record_batch_size(batch) + batch.schema.serialize().size + 64
+    payload = pa.allocate_buffer(size)
+    sink = pa.FixedSizeBufferWriter(payload)
     with pa.ipc.new_stream(sink, batch.schema) as writer:
         writer.write(batch)
-    return sink.getvalue()
+    return payload[: sink.tell()]
 
 
 def unpack(payload: pa.Buffer) -> dict:

@@ -176,6 +176,8 @@ def assemble(
             values = columns[name].values
             columns[name] = columns[name].relabel(pc.if_else(pc.equal(values, "_"), "", values))
     columns["lemma"] = _lemmas(columns["lemma"], columns["form"], starts)
+    # The coarse tags of CoNLL-X are a language's own.
+    columns["upos"] = columns["upos"].map(lambda tag: universal_tag(tag) or tag)
     untagged = columns["upos"].isin([""])
     if untagged.any():
         columns["upos"] = columns["upos"].replace(untagged, columns["xpos"].map(universal_tag))

@@ -48,14 +48,17 @@ class Column:
 
     @classmethod
     def _merged(cls, codes: np.ndarray, values: pa.Array) -> "Column":
-        return cls.encode(values).take(codes)
+        distinct = cls.encode(values)
+        return cls(codes, values) if len(distinct.values) == len(values) else distinct.take(codes)
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, indices: np.ndarray) -> "Column":
         """Return the entries at these positions, or under this mask."""
-        return Column(self.codes[indices], self.values)
+        indices = np.asarray(indices)
+        codes = self.codes[indices] if indices.dtype == bool else self.codes.take(indices)
+        return Column(codes, self.values)
 
     def strings(self, indices: np.ndarray | None = None) -> np.ndarray:
         """Return the entries (by default all) as an array of Python strings."""
@@ -77,7 +80,9 @@ class Column:
 
     def where(self, predicate: Callable[[str], object]) -> np.ndarray:
         """Tell for each entry whether it satisfies ``predicate``."""
-        return np.array([bool(predicate(s)) for s in self.values.to_pylist()], bool)[self.codes]
+        return self._spread(
+            pa.array([bool(predicate(s)) for s in self.values.to_pylist()], pa.bool_())
+        )
 
     def map(self, function: Callable[[str], str]) -> "Column":
         """Replace each entry by ``function(entry)``."""
@@ -99,7 +104,14 @@ class Column:
         return self._merged(codes, pa.concat_arrays([self.values, other.values]))
 
     def _spread(self, flags: pa.Array) -> np.ndarray:
-        return flags.to_numpy(zero_copy_only=False).take(self.codes)
+        table = flags.to_numpy(zero_copy_only=False)
+        hits = np.flatnonzero(table).tolist()
+        if len(hits) > 4:
+            return table.take(self.codes)
+        mask = np.zeros(len(self), bool)
+        for code in hits:  # A few comparisons are quicker than one look-up.
+            mask |= self.codes == code
+        return mask
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -107,7 +119,10 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
 
-def spans(data: bytes | np.ndarray, offsets: np.ndarray) -> pa.Array:
+def spans(
+    data: bytes | np.ndarray, offsets: np.ndarray, valid: np.ndarray | None = None
+) -> pa.Array:
     """View the stretches of ``data`` between byte offsets as binary strings, without a copy."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64)), pa.py_buffer(data)]
+    parts = (valid, np.ascontiguousarray(offsets, np.int64), data)
+    buffers = [None if part is None else pa.py_buffer(part) for part in parts]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)

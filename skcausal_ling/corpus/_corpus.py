@@ -85,10 +85,13 @@ class Corpus:
             raise ValueError(f"format must be one of {FORMATS}, got {format!r}.")
         if not isinstance(chunk_size, Integral) or chunk_size < 1:
             raise ValueError(f"chunk_size must be a positive number of bytes, got {chunk_size!r}.")
-        self.sources = [os.fspath(item) for item in sources]
-        self.cache = cache
-        self.n_jobs = n_jobs
-        self._options = Options(format, _column_names(columns), _codec(encoding), int(chunk_size))
+        self.sources: list[str] = [os.fspath(item) for item in sources]
+        self._folder: str = os.getcwd()  # Workers may start elsewhere.
+        self.cache: Folder | bool | None = cache
+        self.n_jobs: int | None = n_jobs
+        self._options: Options = Options(
+            format, _column_names(columns), _codec(encoding), int(chunk_size)
+        )
         self._in_memory: Index | None = None
 
     @classmethod
@@ -192,7 +195,7 @@ class Corpus:
         return "mixed" if len(schemes) > 1 else next(iter(schemes), None)
 
     def require(self, annotation: str, user: str) -> None:
-        """Raise a ``ValueError`` that names ``user`` unless there is a ``"parse"`` or ``"tags"``."""
+        """Raise an error that names ``user`` unless there is a ``"parse"``, or ``"tags"``."""
         self.index().require(annotation, user)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -257,7 +260,7 @@ class Corpus:
         if index is None:
             if not self.sources:
                 raise ValueError("The corpus has no files: source is an empty list.")
-            files, cache = list_files(self.sources), Cache.at(self.cache)
+            files, cache = list_files(self.sources, self._folder), Cache.at(self.cache)
             state = (tuple(files), self._options, cache)
             index = _recent.pop(state, None)
             if index is None or verify:

@@ -11,8 +11,9 @@ import tarfile
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import IO, Any, NamedTuple
 
 from skcausal_ling.corpus._cache import is_cache_file
@@ -66,28 +67,25 @@ class File(NamedTuple):
         return self.size * (6 if _COMPRESSED.search(self.name) else 1)
 
 
-def list_files(sources: Sequence[str]) -> list[File]:
-    """Expand files, folders and globs, in a fixed order and each file once."""
-    paths = list(dict.fromkeys(path for source in sources for path in _expand(source)))
-    shared = os.path.commonprefix(paths)
-    start = shared.rfind(os.sep) + 1
+def list_files(sources: Sequence[str], folder: str) -> list[File]:
+    """Expand files, folders and globs from ``folder``, in a fixed order and each file once."""
+    paths = list(dict.fromkeys(path for source in sources for path in _expand(source, folder)))
+    # Names leave out the folder that all the paths share.
+    start = os.path.commonprefix(paths).rfind(os.sep) + 1  # noqa: RUF071
     return [File.at(path, path[start:].replace(os.sep, "/")) for path in paths]
 
 
-def _expand(source: str) -> list[str]:
-    path = os.path.abspath(os.path.expanduser(source))
-    if os.path.isfile(path):
-        return [path]
-    if os.path.isdir(path):
-        found = list(_walk(path))
-    else:
-        matches = sorted(glob.glob(os.path.expanduser(source), recursive=True))
-        found = [
-            path
-            for match in map(os.path.abspath, matches)
-            for path in (_walk(match) if os.path.isdir(match) else [match])
-            if not is_cache_file(os.path.basename(path))
-        ]
+def _expand(source: str, folder: str) -> list[str]:
+    pattern = os.path.expanduser(source)
+    matches = [pattern]
+    if not os.path.exists(os.path.join(folder, pattern)):
+        matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))
+    found = [
+        path
+        for match in (os.path.abspath(os.path.join(folder, match)) for match in matches)
+        for path in (_walk(match) if os.path.isdir(match) else [match])
+        if path is not match or not is_cache_file(os.path.basename(path))
+    ]
     if not found:
         raise FileNotFoundError(f"No corpus files found at {source!r}.")
     return found
@@ -99,15 +97,18 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
         return
     with os.scandir(folder) as scan:
         entries = {entry.name: entry for entry in scan}
-    # A treebank comes with its raw text, which must not be counted beside it.
-    parsed = {name.partition(".conllu")[0] + ".txt" for name in entries if ".conllu" in name}
-    for name in sorted(entries.keys() - parsed):
+    for name in sorted(entries.keys() - _raw_texts(entries)):
         entry = entries[name]
         if entry.is_dir():
             if not _is_hidden(name):
                 yield from _walk(entry.path, (*above, real))
         elif entry.is_file() and _is_corpus_file(name):
             yield entry.path
+
+
+def _raw_texts(names: Iterable[str]) -> set[str]:
+    """A treebank comes with its raw text, which must not be counted beside it."""
+    return {name.rpartition(".conllu")[0] + ".txt" for name in names if ".conllu" in name}
 
 
 def _is_hidden(name: str) -> bool:
@@ -149,11 +150,7 @@ def open_texts(file: File, encoding: str) -> Iterator[Text]:
             with _explained(name, encoding):
                 data = stream.read(size) if decoded is None else decoded.read(size).encode()
             expanded += len(data)
-            if expanded > FREE_EXPANSION and expanded > MAX_EXPANSION * raw.tell():
-                raise CorpusFormatError(
-                    f"{file.name} expands to more than {MAX_EXPANSION} times its size, which no "
-                    "real text does. If it is a corpus all the same, unpack it first."
-                )
+            _check_expansion(file, expanded, raw.tell())
             return data
 
         return Text(name, read, raw if stream is raw and decoded is None else None)
@@ -164,13 +161,21 @@ def open_texts(file: File, encoding: str) -> Iterator[Text]:
         if start.startswith(b"PK\x03\x04"):
             members = _zip_members(stream)
         elif start[257:263] in (b"ustar\0", b"ustar "):
-            members = _tar_members(stream)
+            members = _tar_members(stream, file)
         else:
             yield text(file.name, stream)
             return
         for name, member in members:
             if _is_corpus_file(name):
                 yield text(f"{file.name}/{name.removeprefix('./')}", _decompressed(member))
+
+
+def _check_expansion(file: File, expanded: int, consumed: int) -> None:
+    if expanded > max(FREE_EXPANSION, MAX_EXPANSION * consumed):
+        raise CorpusFormatError(
+            f"{file.name} expands to more than {MAX_EXPANSION} times its size, which no real text "
+            "does. If it is a corpus all the same, unpack it first."
+        )
 
 
 def _decompressed(stream: Any) -> Any:
@@ -181,18 +186,26 @@ def _decompressed(stream: Any) -> Any:
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
     with zipfile.ZipFile(stream) as archive:
+        raw_texts = _raw_texts(archive.namelist())
         for info in archive.infolist():
             if info.flag_bits & 1:
                 raise zipfile.BadZipFile(f"{info.filename} is encrypted")
-            if not info.is_dir():
+            if not info.is_dir() and info.filename not in raw_texts:
                 with archive.open(info) as member:
                     yield info.filename, member
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    with tarfile.open(fileobj=stream, mode="r:") as archive:
+def _tar_members(stream: IO[bytes], file: File) -> Iterator[tuple[str, Any]]:
+    def listing() -> Iterator[tarfile.TarInfo]:
         for info in archive:
-            if info.isfile():
+            _check_expansion(file, info.offset_data + info.size, file.size)
+            yield info
+
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        # Looking ahead means decompressing twice, so it waits until there is a reason.
+        raw_texts = cache(lambda: _raw_texts(info.name for info in listing()))
+        for info in listing():
+            if info.isfile() and not (info.name.endswith(".txt") and info.name in raw_texts()):
                 yield info.name, archive.extractfile(info)
     stream.read(2**20)  # A decompressor checks its sum on reaching the end.
 

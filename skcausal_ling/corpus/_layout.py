@@ -82,7 +82,7 @@ def detect(name: str, start: bytes, options: Options) -> Layout:
     """
     start = normalise_newlines(start[:SAMPLE_SIZE])
     first = _WORD_LINE.search(start)
-    fields = first[0].split(b"\t") if first else []
+    fields = first[0].rstrip().split(b"\t") if first else []
     declared = _DECLARED_COLUMNS.search(start, 0, first.start() if first else len(start))
     columns = options.columns or (declared and declared[1].decode(errors="replace").split())
     format = options.format or _format(name.lower(), start, fields, bool(columns))
@@ -147,11 +147,11 @@ def name_columns(layout: Layout, start: bytes) -> Layout:
     if "?" not in layout.columns:
         return layout
     lines = _WORD_LINE.findall(normalise_newlines(start[:SAMPLE_SIZE]))[:500]
-    rows = [line.decode(errors="replace").split("\t") for line in lines]
-    rows = [row for row in rows if len(row) == len(layout.columns)]
+    rows = [line.rstrip().decode(errors="replace").split("\t") for line in lines]
     if not rows:
-        return replace(layout, columns=("form", *["_"] * (len(layout.columns) - 1)))
-    names = _guess_columns(list(zip(*rows, strict=True)))
+        return replace(layout, columns=("form",))
+    whole = [row for row in rows if len(row) == len(layout.columns)]
+    names = _guess_columns(list(zip(*whole, strict=True)))
     if names is None:
         raise Malformed(
             0,

@@ -23,7 +23,7 @@ def describe(
     sentences: Iterable[Any], metadata: Iterable[Mapping[str, Any]] | None
 ) -> Iterator[Described]:
     """Pair each sentence with its metadata."""
-    records = repeat(None) if metadata is None else chain(metadata, [_END])
+    records: Iterator[Any] = repeat(None) if metadata is None else chain(metadata, [_END])
     for number, (sentence, record) in enumerate(zip(sentences, records, strict=False), 1):
         if record is _END:
             break
@@ -46,7 +46,7 @@ def spacy_sentences(docs: Iterable[Any]) -> Iterator[Described]:
         if not hasattr(doc, "has_annotation"):
             raise TypeError(f"Expected spaCy Doc objects, but item {number} is {doc!r:.60}.")
         for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
-            words = [token for token in sentence if not token.is_space]
+            words = [token for token in sentence if token.text.strip()]
             ids = {token.i: position for position, token in enumerate(words, 1)}
             tokens = [
                 {
@@ -114,7 +114,14 @@ def _columns(sentences: list[Sequence[Any]]) -> tuple[dict[str, Column], np.ndar
         name: Column.encode([_as_text(token.get(name)) for token in tokens])
         for name in STANDARD_COLUMNS
     }
-    return columns, np.array([token.get("head") or 0 for token in tokens], np.int32)
+    return columns, np.array([_head(token, i) for i, token in enumerate(tokens)], np.int32)
+
+
+def _head(token: Mapping[str, Any], position: int) -> int:
+    head = str(token.get("head") or 0)
+    if not (head.isdecimal() and len(head) < 10):
+        raise Malformed(position, f"the head must be a whole number, but is {head:.40}")
+    return int(head)
 
 
 def _as_dict(token: Any, position: int) -> Mapping[str, Any]:

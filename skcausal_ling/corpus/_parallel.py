@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,6 +35,12 @@ def parallel_map(
             for finished in _running.copy():
                 finished.wait()
         raise
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> list[R]:
+    """Map in this process whatever the backend, for items too large to send anywhere."""
+    with parallel_config(backend="threading"):
+        return list(parallel_map(function, items, n_jobs))
 
 
 def _tracked(function: Callable[[T], R], item: T) -> R:

@@ -15,7 +15,7 @@ from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import SENTENCE_ENDS, Layout
 from skcausal_ling.corpus._metadata import Notes
 
-_TAB, _NEWLINE = 9, 10
+_TAB = 9
 _BLOCK_TAGS = r"^</?(s|p|doc|text|u|sp|speaker|article|file)[\s>]"
 _ANY_PAIRED_TAG = r"[^/]>$"
 
@@ -26,29 +26,49 @@ class _Lines:
     def __init__(self, data: bytes) -> None:
         self.data = data
         bytes_ = np.frombuffer(data, np.uint8)
-        separators = np.flatnonzero(bytes_ - np.uint8(_TAB) <= _NEWLINE - _TAB)
-        bounds = np.empty(len(separators) + 1, np.int64)
-        bounds[0] = 0
-        np.add(separators, 1, out=bounds[1:])
-        first_field = np.append(0, np.flatnonzero(bytes_.take(separators) == _NEWLINE) + 1)
-        self.bounds = bounds.take(first_field)
-        # Each field and line includes the separator that ends it.
-        self.fields, self.whole = spans(data, bounds), spans(data, self.bounds)
+        # What precedes each offset: 0 for a tab, 1 for a newline or the start, else more.
+        before = np.ones(len(data) + 1, np.uint8)
+        np.subtract(bytes_, np.uint8(_TAB), out=before[1:])
+        self.field_bounds = np.flatnonzero(before <= 1)
+        first_field = np.flatnonzero(before.take(self.field_bounds).view(bool))
+        self.bounds = self.field_bounds.take(first_field)
         self.first_field, self.n_fields = first_field[:-1], np.diff(first_field)
         self.first_byte, self.length = bytes_.take(self.bounds[:-1]), np.diff(self.bounds)
 
     def text(self, lines: np.ndarray) -> pa.Array:
-        return _trimmed(self.whole.take(lines))
+        return _trimmed(spans(self.data, self.bounds).take(lines))
 
-    def column(self, first_fields: np.ndarray, position: int) -> Column:
-        column = Column.encode(self.fields.take(first_fields + position))
-        return column.relabel(_trimmed(column.values))
+    def columns(self, lines: np.ndarray, positions: list[int]) -> list[Column]:
+        """Encode fields of these lines.
+
+        Neighbouring fields, such as a form, its lemma and its tags, recur together. So they are
+        hashed as one string, and only one line of each kind is taken apart.
+        """
+        first = self.first_field.take(lines)
+        edges = [self.field_bounds[p:].take(first) for p in (positions[0], positions[-1] + 1)]
+        kinds = _encode_stretches(self.data, *edges)
+        codes = kinds.codes.astype(np.intp)
+        example = np.empty(len(kinds.values), np.intp)
+        example[codes] = first
+        fields = spans(self.data, self.field_bounds)
+        columns = (Column.encode(fields.take(example + position)) for position in positions)
+        return [column.relabel(_trimmed(column.values)).take(codes) for column in columns]
 
     def blank(self) -> np.ndarray:
         blank = self.length == 1
         unsure = np.flatnonzero(~blank & ((self.first_byte == _TAB) | (self.first_byte == 32)))
         blank[unsure] = _numpy(pc.equal(self.text(unsure), ""))
         return blank
+
+
+def _encode_stretches(data: bytes, starts: np.ndarray, ends: np.ndarray) -> Column:
+    """Encode stretches of bytes where they lie: the gaps between them are marked as null."""
+    bounds = np.full(2 * len(starts) + 1, len(data))
+    bounds[:-1:2], bounds[1::2] = starts, ends
+    every_other = np.full(len(starts) // 4 + 1, 0b01010101, np.uint8)
+    encoded = spans(data, bounds, every_other).dictionary_encode()
+    codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
+    return Column(codes[::2], encoded.dictionary)
 
 
 def _trimmed(fields: pa.Array) -> pa.Array:
@@ -77,12 +97,9 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
     ids = None
     if "id" in names:
         words, ids = _without_ranges(lines, words, names.index("id"))
-    first_fields = lines.first_field[words]
-    columns = {
-        name: lines.column(first_fields, position)
-        for position, name in enumerate(names)
-        if name not in ("id", "_")
-    }
+    columns: dict[str, Column] = {}
+    for run in _runs(names):
+        columns |= zip((names[i] for i in run), lines.columns(words, run), strict=True)
     if "lempos" in columns and "lemma" not in columns:
         lemmas = pc.replace_substring_regex(columns["lempos"].values, r"-[a-z]$", "")
         columns["lemma"] = columns["lempos"].relabel(lemmas)
@@ -108,6 +125,15 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
         raise Malformed(words[fault.position], fault.cause) from None
 
 
+def _runs(names: tuple[str, ...]) -> list[list[int]]:
+    """Group the positions to be read: those that describe the word, and those from its head on."""
+    head = names.index("head") if "head" in names else len(names)
+    wanted = [i for i, name in enumerate(names) if name not in ("id", "_")]
+    return [
+        run for run in ([i for i in wanted if i < head], [i for i in wanted if i >= head]) if run
+    ]
+
+
 def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Tell which lines are metadata, and which of those end a sentence."""
     breaks = lines.first_byte == 0
@@ -130,7 +156,7 @@ def _without_stray_tabs(lines: _Lines, ragged: np.ndarray, layout: Layout) -> by
     """Mend lines that doubled or trailing tabs make too wide. Any other width is a fault."""
     width, parts, end = len(layout.columns), [], 0
     for line in ragged:
-        start = lines.bounds[line]
+        start = int(lines.bounds[line])
         text = lines.data[start : start + lines.length[line] - 1]
         fields = [field for field in text.split(b"\t") if field.strip()]
         if len(fields) != width:
@@ -149,11 +175,12 @@ def _without_ranges(
     lines: _Lines, words: np.ndarray, position: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Drop multiword ranges (2-3) and empty nodes (5.1); return the other lines and their ids."""
-    ids = lines.column(lines.first_field[words], position)
+    (ids,) = lines.columns(words, [position])
     is_word = ~ids.matches(r"^\d+[-.]\d+$")
-    words = words[is_word]
+    if not is_word.all():
+        words, ids = words[is_word], ids.take(is_word)
     try:
-        return words, _numbers(ids.take(is_word), "id")
+        return words, _numbers(ids, "id")
     except Malformed as fault:
         raise Malformed(words[fault.position], fault.cause) from None
 

@@ -11,7 +11,7 @@ _TAGS = {
     "PROPN": r"NNPS?|NPS?|NE|N[(|]eigen.*|SPEC[(|]deeleigen.*|name",
     "NOUN": r"NNS?|N|N[(|].*|noun",
     "AUX": r"MD|V[AM](FIN|INF|IMP|PP)",
-    "VERB": r"V[BHV][DGNPZ]?|VV(FIN|INF|IMP|IZU|PP)|WW\b.*|verb",
+    "VERB": r"V[BHV][DGNPZ]?|VV(FIN|INF|IMP|IZU|PP)|V|WW\b.*|verb",
     "ADJ": r"JJ[RS]?|ADJ[AD]|ADJ[(|].*|adj",
     "ADV": r"RB[RS]?|WRB|PRO?AV|PAV|PWAV|BW\b.*|adv|pp",
     "ADP": r"IN(/that)?|RP|APP(R|RART|O)|APZR|PTKVZ|VZ\b.*|prep",
@@ -35,6 +35,7 @@ _TELLTALES = {
     "stanford": {"dobj", "pobj", "prep", "nsubjpass", "auxpass", "acomp", "attr", "dative"},
     "alpino": {"su", "obj1", "obj2", "vc", "body", "cnj", "predc", "ld", "mwp"},
 }
+_UD_OR_STANFORD = {"nsubj", "iobj", "expl", "amod", "advmod", "xcomp", "ccomp", "aux", "conj"}
 
 
 @lru_cache(maxsize=4096)
@@ -54,4 +55,6 @@ def scheme_of(relations: Mapping[str, int]) -> str | None:
     }
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    return "ud" if relations.keys() & {"nsubj", "amod", "advmod", "xcomp", "det"} else "other"
+    return (
+        "ud" if any(label.partition(":")[0] in _UD_OR_STANFORD for label in relations) else "other"
+    )

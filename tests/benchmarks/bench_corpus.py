@@ -1,0 +1,137 @@
+"""Reading and counting, beside the conllu package and quanteda's ``fcm``.
+
+The usual input is 1.9 million words of real novels; the others are generated. On the large one
+the peers are not run: their times are the usual ones, scaled by the number of words.
+"""
+
+import shutil
+from dataclasses import replace
+from functools import cache
+
+from skcausal_ling import Corpus
+from tests.benchmarks import large_corpus
+from tests.benchmarks.harness import Row, data_dir, peer_python, ratio, time_python, time_r
+
+GENERATED_WORDS = {"small": 200_000, "large": 20_000_000}
+N_CONTEXTS = 8000
+WINDOW = f"Window(5), stop_words=[], max_features={N_CONTEXTS}"
+FROM_CACHE = {
+    "Window 5": (WINDOW, 10),
+    "Window 5, verbs, default settings": ("Window(5), pos='VERB'", 10),
+    "Dependencies, all words": ("Dependencies()", 5),
+    "Dependencies, rVrel": ("'rVrel', pos='VERB'", 5),
+    "Frames, 23syn": ("'23syn', pos='VERB'", 5),
+    "Frames, 23richsubcat": ("'23richsubcat', pos='VERB', noun_classes=classes", 5),
+}
+
+
+def source(size):
+    if size == "usual":
+        return large_corpus.novels()
+    return large_corpus.one_file(GENERATED_WORDS[size])
+
+
+@cache
+def n_words(size):
+    return Corpus(source(size), cache=False).n_words
+
+
+def token_lists(size):
+    """A file with a sentence a line, and a tab between lower-case lemmas."""
+
+    def make(draft):
+        with draft.open("w", encoding="utf-8") as file:
+            for chunk in Corpus(source(size), cache=False).chunks():
+                words = chunk["lemma"].lower().strings().tolist()
+                bounds = zip(chunk.starts[:-1], chunk.starts[1:], strict=True)
+                file.writelines("\t".join(words[start:end]) + "\n" for start, end in bounds)
+
+    return large_corpus.reused(f"{source(size).stem}.tokens", make)
+
+
+def ours(path, job, setup="", n_jobs=1, cold=True):
+    """Time a job on ``corpus``, with an empty cache or one that holds only the parsed corpus."""
+    folder = large_corpus.scratch() / "cache"
+    if cold:
+        shutil.rmtree(folder, ignore_errors=True)
+    for counts in folder.glob("*.counts"):
+        counts.unlink()
+    prelude = f"""
+import warnings; warnings.simplefilter("ignore")
+from skcausal_ling import CooccurrenceVectorizer, Corpus, Dependencies, Window
+corpus = Corpus({str(path)!r}, cache={str(folder)!r}, n_jobs={n_jobs})
+"""
+    return time_python(prelude + setup, job)
+
+
+@cache
+def peers(size):
+    """Time conllu; quanteda from token lists; and ``fcm`` alone, on tokens already encoded."""
+    if size == "large":
+        scale = n_words("large") / n_words("usual")
+        return [
+            replace(t, seconds=t.seconds * scale, cpu_seconds=t.cpu_seconds * scale)
+            for t in peers("usual")
+        ]
+    read = f"for _ in conllu.parse_incr(open({str(source(size))!r}, encoding='utf-8')): pass"
+    load = f"""library(quanteda); quanteda_options(threads = 1)
+        lists <- strsplit(readLines({str(token_lists(size))!r}, encoding = "UTF-8"), "\\\\t")\n"""
+    encode = f"""x <- as.tokens(lists)
+        top <- names(topfeatures(dfm(x, tolower = FALSE), {N_CONTEXTS}))
+        x <- tokens_keep(x, top, valuetype = "fixed", case_insensitive = FALSE, padding = TRUE)\n"""
+    count = 'm <- fcm(x, context = "window", window = 5)'
+    return [
+        time_python("import conllu", read, peer_python()),
+        time_r(load, encode + count),
+        time_r(load + encode, count),
+    ]
+
+
+def against(job, interface, size, timing, name, peer, target):
+    met = ratio(peer, timing, per_core=True) >= target
+    note = "peer's time scaled" if size == "large" else ""
+    return Row(job, interface, size, timing, name, peer, True, f">= {target}x", met, note)
+
+
+def per_core(size):
+    path, (conllu, from_lists, fcm) = source(size), peers(size)
+    load = f"lists = [line[:-1].split('\\t') for line in open({str(token_lists(size))!r})]"
+    job = (
+        f"CooccurrenceVectorizer(Corpus.from_sentences(lists, cache=corpus.cache), {WINDOW}).fit()"
+    )
+    timing = ours(path, job, load)
+    yield against("Window 5 from token lists", "estimator", size, timing, "quanteda", from_lists, 3)
+    yield against(
+        "Read CoNLL-U", "Corpus", size, ours(path, "corpus.n_words"), "conllu", conllu, 25
+    )
+    real = data_dir() / "lexicons/nl_noun_classes.tsv"
+    classes = f"classes = {str(real if size == 'usual' else large_corpus.noun_classes())!r}"
+    for name, (arguments, target) in FROM_CACHE.items():
+        job = f"CooccurrenceVectorizer(corpus, {arguments}).fit()"
+        timing = ours(path, job, classes, cold=False)
+        yield against(f"{name}, cached corpus", "estimator", size, timing, "fcm", fcm, target)
+
+
+def two_cores(size):
+    jobs = {
+        "Read one file": ("corpus.n_words", True),
+        "Window 5, cached corpus": (f"CooccurrenceVectorizer(corpus, {WINDOW}).fit()", False),
+        "Frames, cached corpus": ("CooccurrenceVectorizer(corpus, '23syn').fit()", False),
+    }
+    for name, (job, cold) in jobs.items():
+        one, two = (ours(source(size), job, n_jobs=n_jobs, cold=cold) for n_jobs in (1, 2))
+        met = ratio(one, two) >= 1.7
+        yield Row(name, "n_jobs=2", size, two, "n_jobs=1", one, target=">= 1.7x", met=met)
+
+
+def run(sizes):
+    for size in sizes:
+        yield from per_core(size)
+    if "usual" in sizes:
+        timing = ours(data_dir() / "corpora/nl_alpino_cdb.zip", "corpus.n_words")
+        yield Row("Read Alpino XML", "Corpus", "usual", timing, note="140,778 words in a zip")
+    if "large" in sizes:
+        yield from two_cores("large")
+        timing = ours(large_corpus.many_files(GENERATED_WORDS["large"], 100_000), "corpus.n_words")
+        yield Row("Read 100,000 small files", "Corpus", "large", timing)
+    shutil.rmtree(large_corpus.scratch() / "cache", ignore_errors=True)
