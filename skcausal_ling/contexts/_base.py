@@ -15,6 +15,9 @@ from skcausal_ling.corpus._column import STRING
 from skcausal_ling.corpus._index import Index
 from skcausal_ling.corpus._tagsets import FUNCTION_TAGS
 
+# Auxiliaries that are tagged as verbs. As contexts they would give away the choice between them.
+_CAUSATIVES = ("doen", "laten", "Doen", "Laten")
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -50,7 +53,8 @@ class Tokens:
     def is_stop_word(self) -> np.ndarray:
         """Whether each token is to be left out as a context."""
         if self.selection.stop_words is None:
-            return self.chunk["upos"].isin(FUNCTION_TAGS)
+            upos, lemma = self.chunk["upos"], self.chunk["lemma"]
+            return upos.isin(FUNCTION_TAGS) | (upos.isin(["VERB"]) & lemma.isin(_CAUSATIVES))
         listed = self.spell(Column.encode(self.selection.stop_words))
         return self.words.isin(listed.values.to_pylist())
 

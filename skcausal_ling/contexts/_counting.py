@@ -1,7 +1,7 @@
 """Counting, once for all contexts: a map over chunks and a sum.
 
 A first pass finds the most frequent features. The second counts only those, so that memory
-follows the size of the result.
+follows the size of the result. Between the passes, pairs wait on disk.
 """
 
 from collections.abc import Callable
@@ -85,16 +85,16 @@ def count(
     n_jobs = corpus.n_jobs if n_jobs is None else n_jobs
     over_chunks = partial(corpus.map, n_jobs=n_jobs, index=index)
 
-    def compute() -> Counts:
+    def compute(scratch: Cache) -> Counts:
         relations: set[str] = set()
         totals = FeatureTotals()
-        survey = partial(feature_totals, context, selection)
+        survey = partial(feature_totals, context, selection, scratch)
         for parts, found in over_chunks(survey, description="Choosing features"):
             relations |= found
             totals.add(parts)
         features = totals.most_frequent(max_features, n_jobs)
         counts = RunningSum()
-        work = partial(pair_counts, context, selection, features)
+        work = partial(pair_counts, context, selection, scratch, features)
         for rows in over_chunks(work, description="Counting") if len(features.names) else ():
             counts.add(rows)
         return Counts.of(counts.total(n_jobs), features.names, relations)
@@ -109,7 +109,7 @@ def count(
         return counts
 
     if (key := context.key()) is None:
-        return check(compute())
+        return check(compute(Cache(None)))
     key = content_key(index.key, key, selection, max_features)
     return _cached(Cache.at(corpus.cache), key, compute, check)
 
@@ -120,7 +120,7 @@ def count_tags(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Coun
     index = _checked_index(corpus, selection, n_jobs)
     features = pa.array([*UNIVERSAL_TAGS, "", "target"], STRING)
 
-    def compute() -> Counts:
+    def compute(scratch: Cache) -> Counts:
         counts = RunningSum()
         for part in corpus.map(partial(tag_counts, selection), n_jobs, "Counting words", index):
             counts.add(part)
@@ -144,20 +144,12 @@ def _checked_index(corpus: Corpus, selection: Selection, n_jobs: int | None) -> 
 
 
 def _cached(
-    cache: Cache, key: str, compute: Callable[[], Counts], check: Callable[[Counts], Counts]
+    cache: Cache, key: str, compute: Callable[[Cache], Counts], check: Callable[[Counts], Counts]
 ) -> Counts:
     """Look in memory, then on disk; else compute, while other processes wait for the result."""
     counts = _recent.pop((cache, key), None)
     if counts is None:
-        name = f"{key}.counts"
-        payload = cache.read(name)
-        if payload is None:
-            with cache.locked(key) as writable:
-                payload = cache.read(name)
-                if payload is None:
-                    payload = pack(vars(compute()))
-                    if not writable.write(name, payload):
-                        cache.warn_unwritable()
+        payload = cache.obtain(key, "counts", lambda scratch: pack(vars(compute(scratch))))
         counts = check(Counts(**unpack(payload)))
     _recent[cache, key] = counts
     held = 0

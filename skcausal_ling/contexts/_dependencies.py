@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from skcausal_ling.contexts._base import Pairs, Tokens
+from skcausal_ling.contexts._base import Pairs, Tokens, concatenate
 from skcausal_ling.contexts._links import INVERSE, SyntacticContext, whole_lemmas
+from skcausal_ling.corpus import Column
 
 
 class Dependencies(SyntacticContext):
@@ -61,5 +62,6 @@ class Dependencies(SyntacticContext):
         links = self._links(chunk, tokens.is_target)
         found = self._found(links, chunk.scheme)
         links = links.take(~tokens.is_stop_word.take(links.filler))
-        slots = links.slots(chunk, self.prepositions).map(lambda slot: f"{slot}:")
-        yield Pairs(links.target, words.take(links.filler), slots, relations=found)
+        slots = links.slots(chunk, self.prepositions)
+        kinds = Column(slots.codes, concatenate(slots.values, ":"))
+        yield Pairs(links.target, words.take(links.filler), kinds, relations=found)

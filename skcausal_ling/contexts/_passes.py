@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from skcausal_ling.contexts._base import Context, Pairs, Selection, Tokens, concatenate, positions
 from skcausal_ling.contexts._sums import Dealt, Rows, RunningSum, Tally
 from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._cache import Cache, pack, unpack
+from skcausal_ling.corpus._column import STRING, flatten, narrow, unflatten
 from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
 
 _PAIRS_AT_ONCE = 2**23
@@ -24,12 +25,30 @@ def _kinds(pairs: Pairs) -> Column:
     return pairs.kinds or Column.empty(len(pairs.features))
 
 
+def _set_aside(all_pairs: list[Pairs], scratch: Cache, chunk: Chunk) -> None:
+    """Keep a context's pairs for the second pass. Windows are quicker to find again."""
+    if scratch.folder is not None and len(all_pairs) == 1 and (pairs := all_pairs[0]).span is None:
+        columns = flatten({"features": pairs.features, "kinds": _kinds(pairs)})
+        scratch.write(chunk.key, pack({"targets": narrow(pairs.targets), **columns}))
+
+
+def _take_up(scratch: Cache, chunk: Chunk) -> list[Pairs] | None:
+    payload = scratch.read(chunk.key)
+    if payload is None:
+        return None
+    arrays = unpack(payload)
+    columns = unflatten(arrays)
+    return [Pairs(arrays["targets"], columns["features"], columns["kinds"])]
+
+
 def feature_totals(
-    context: Context, selection: Selection, chunk: Chunk
+    context: Context, selection: Selection, scratch: Cache, chunk: Chunk
 ) -> tuple[list[tuple[list[str], Dealt]], set[str]]:
     """Return word-by-kind matrices of totals with their kinds, and the relations found."""
     parts, relations = [], set()
-    for pairs in context.pairs(Tokens(chunk, selection)):
+    all_pairs = list(context.pairs(Tokens(chunk, selection)))
+    _set_aside(all_pairs, scratch, chunk)
+    for pairs in all_pairs:
         relations |= set(pairs.relations)
         words, kinds = pairs.features, _kinds(pairs)
         tally = Tally(words.values, len(kinds.values))
@@ -116,11 +135,13 @@ class FeatureTotals:
         return Features(name, Column.encode(kind), Column.encode(word))
 
 
-def pair_counts(context: Context, selection: Selection, features: Features, chunk: Chunk) -> Dealt:
+def pair_counts(
+    context: Context, selection: Selection, scratch: Cache, features: Features, chunk: Chunk
+) -> Dealt:
     """Return the counts of the chosen features for each target word."""
     tokens, dealt = Tokens(chunk, selection), []
     tally = Tally(tokens.words.values, len(features.names))
-    for pairs in context.pairs(tokens):
+    for pairs in _take_up(scratch, chunk) or context.pairs(tokens):
         rows = tally.row_keys.take(tokens.words.codes.take(pairs.targets))
         for keys, weight in _keys(pairs, rows, features.columns(pairs, tally)):
             dealt += tally.count(keys, weight)

@@ -7,7 +7,7 @@ import shutil
 import uuid
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 from skcausal_ling import __version__
 
 # Part of every key: raise it when what is read or counted changes.
-_REVISION = f"{__version__}/1"
+_REVISION = f"{__version__}/2"
 _OWN_NAME = re.compile(r"[0-9a-f]{40}\.(shard|index|counts|lock|partial)")
 
 Folder = str | os.PathLike[str]
@@ -120,6 +120,24 @@ class Cache:
                     scratch.mkdir(exist_ok=True)
                     writable = replace(self, scratch=scratch)
             yield writable
+
+    def obtain(
+        self, key: str, kind: str, make: Callable[["Cache"], pa.Buffer | bytes]
+    ) -> pa.Buffer:
+        """Return an entry. If need be make it, while other processes wait for the result.
+
+        ``make`` is given a cache for its intermediate results, which goes when it is done.
+        """
+        name = f"{key}.{kind}"
+        payload = self.read(name)
+        if payload is None:
+            with self.locked(key) as writable:
+                payload = self.read(name)
+                if payload is None:
+                    payload = make(Cache(writable.scratch, writable.scratch))
+                    if not writable.write(name, payload):
+                        self.warn_unwritable()
+        return payload
 
     def warn_unwritable(self) -> None:
         """Say that results stay in memory, unless no cache was wanted."""

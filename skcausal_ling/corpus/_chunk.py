@@ -1,7 +1,7 @@
 """A run of whole sentences as integer columns: what readers make and contexts consume."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._column import STRING, Column, ranges
+from skcausal_ling.corpus._column import STRING, Column, flatten, narrow, ranges, unflatten
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._metadata import Notes
 from skcausal_ling.corpus._tagsets import universal_tag
@@ -48,6 +48,8 @@ class Chunk:
         Edges outside the tree: Alpino's co-indexed nodes.
     scheme : {"ud", "alpino", "stanford", "other"} or None
         Whose relation names these are; None without a parse.
+    key : str
+        Tells this chunk from the others of its corpus.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Chunk:
     notes: Notes
     secondary: Edges = field(default_factory=_no_edges)
     scheme: str | None = None
+    key: str = ""
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -128,34 +131,44 @@ class Chunk:
         lists = pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), forms)
         return pc.binary_join(lists, pa.scalar(" ", STRING)).to_pylist()
 
+    def without(self, sentences: Sequence[int]) -> "Chunk":
+        """Return the chunk less these sentences. The others keep their metadata."""
+        lengths = np.diff(self.starts)
+        kept = np.delete(np.arange(self.n_sentences), sentences)
+        tokens = ranges(self.starts[kept], lengths[kept])
+        dependent, head, deprel = self.secondary
+        stays = np.isin(self.sentence[head], kept)
+        dependent, head = np.searchsorted(tokens, [dependent[stays], head[stays]])
+        return replace(
+            self,
+            columns={name: column.take(tokens) for name, column in self.columns.items()},
+            starts=np.append(0, np.cumsum(lengths[kept])),
+            head_ids=self.head_ids.take(tokens),
+            notes=replace(
+                self.notes, kept=kept if self.notes.kept is None else self.notes.kept[kept]
+            ),
+            secondary=Edges(dependent, head, deprel.take(stays)),
+        )
+
     def to_arrays(self) -> dict[str, np.ndarray | pa.Array]:
         """Flatten the chunk for the cache, each array in the narrowest type that holds it."""
         arrays = {
             "starts": self.starts,
-            "head_ids": _narrow(self.head_ids),
+            "head_ids": narrow(self.head_ids),
             "notes": self.notes.lines,
             "note_sentences": self.notes.sentences,
             "dependents": self.secondary.dependent,
             "heads": self.secondary.head,
         }
-        for name, column in {**self.columns, "": self.secondary.deprel}.items():
-            arrays |= {f"codes:{name}": _narrow(column.codes), f"values:{name}": column.values}
-        return arrays
+        return arrays | flatten({**self.columns, "": self.secondary.deprel})
 
     @classmethod
     def from_arrays(cls, arrays: dict) -> "Chunk":
         """Undo :meth:`to_arrays`."""
-        columns = {
-            name: Column(arrays[f"codes:{name}"].astype(np.int32), arrays[f"values:{name}"])
-            for name in (key.removeprefix("codes:") for key in arrays if key.startswith("codes:"))
-        }
+        columns = unflatten(arrays)
         secondary = Edges(arrays["dependents"], arrays["heads"], columns.pop(""))
         notes = Notes(arrays["note_sentences"], arrays["notes"])
         return cls(columns, arrays["starts"], arrays["head_ids"].astype(np.int32), notes, secondary)
-
-
-def _narrow(array: np.ndarray) -> np.ndarray:
-    return array.astype(np.min_scalar_type(array.max(initial=0)))
 
 
 def assemble(

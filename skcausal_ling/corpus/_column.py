@@ -126,3 +126,20 @@ def spans(
     parts = (valid, np.ascontiguousarray(offsets, np.int64), data)
     buffers = [None if part is None else pa.py_buffer(part) for part in parts]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
+def narrow(array: np.ndarray) -> np.ndarray:
+    """Return non-negative integers in the smallest type that holds them."""
+    return array.astype(np.min_scalar_type(array.max(initial=0)))
+
+
+def flatten(columns: dict[str, Column]) -> dict[str, np.ndarray | pa.Array]:
+    """Turn named columns into named arrays, for the cache."""
+    codes = {f"codes:{name}": narrow(column.codes) for name, column in columns.items()}
+    return codes | {f"values:{name}": column.values for name, column in columns.items()}
+
+
+def unflatten(arrays: dict) -> dict[str, Column]:
+    """Undo :func:`flatten`, ignoring any other arrays."""
+    names = (key.removeprefix("codes:") for key in arrays if key.startswith("codes:"))
+    return {n: Column(arrays[f"codes:{n}"].astype(np.int32), arrays[f"values:{n}"]) for n in names}

@@ -1,6 +1,7 @@
 """The handle on a corpus."""
 
 import codecs
+import copy
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any, Self, TypeVar
 from skcausal_ling._progress import progress
 from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
 from skcausal_ling.corpus._chunk import Chunk
+from skcausal_ling.corpus._exclusion import Exclusion
 from skcausal_ling.corpus._files import File, Text, list_files
 from skcausal_ling.corpus._index import Index, MissingShard, Shard, index_chunks, read_files
 from skcausal_ling.corpus._layout import FORMATS, Options
@@ -23,7 +25,7 @@ from skcausal_ling.corpus._pieces import cut, join, parse
 T = TypeVar("T")
 
 CHUNK_SIZE = 16 * 2**20
-_RECENT_CORPORA = 4
+_RECENT_CORPORA = 6
 _recent: dict[tuple, Index] = {}
 
 
@@ -93,6 +95,7 @@ class Corpus:
             format, _column_names(columns), _codec(encoding), int(chunk_size)
         )
         self._in_memory: Index | None = None
+        self._excluded: Exclusion = Exclusion()
 
     @classmethod
     def from_sentences(
@@ -159,14 +162,40 @@ class Corpus:
         corpus._in_memory = index_chunks(chunks(corpus._options))
         return corpus
 
+    def without(self, table: Any) -> Self:
+        """Return the corpus less the sentences that a table of occurrences names.
+
+        Count contexts in this when word classes are to predict a construction. Otherwise a rare
+        word's contexts include the very sentence whose outcome is predicted.
+
+        Parameters
+        ----------
+        table : DataFrame
+            With the columns ``sent_id`` and, optionally, ``document``, as ``find_datives`` and
+            ``find_causatives`` give them. It is an error if none of them is in the corpus.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> corpus = Corpus.from_sentences([["a", "b"], ["c"]], [{"sent_id": s} for s in "xy"])
+        >>> corpus.without(pd.DataFrame({"sent_id": ["x"]})).n_words
+        1
+        """
+        rest = copy.copy(self)
+        rest._excluded = self._excluded.plus(table)
+        return rest
+
     def __sklearn_clone__(self) -> Self:
         return self
 
     def __repr__(self) -> str:
-        if self._in_memory is not None:
-            return f"Corpus(<{self._in_memory.n_words} words in memory>)"
         shown = ", ".join([*map(repr, self.sources[:3]), *["..."][: len(self.sources) > 3]])
-        return f"Corpus({shown})" if len(self.sources) == 1 else f"Corpus([{shown}])"
+        if self._in_memory is not None:
+            shown = f"<{self._in_memory.n_words} words in memory>"
+        elif len(self.sources) != 1:
+            shown = f"[{shown}]"
+        n_excluded = len(self._excluded.names)
+        return f"Corpus({shown})" + (f".without(<{n_excluded} sentences>)" if n_excluded else "")
 
     @property
     def n_words(self) -> int:
@@ -256,20 +285,21 @@ class Corpus:
         verify : bool, default=False
             Check every cached shard now, and not only when it is used.
         """
-        index = self._in_memory
-        if index is None:
-            if not self.sources:
-                raise ValueError("The corpus has no files: source is an empty list.")
-            files, cache = list_files(self.sources, self._folder), Cache.at(self.cache)
-            state = (tuple(files), self._options, cache)
-            index = _recent.pop(state, None)
-            if index is None or verify:
-                n_jobs = self.n_jobs if n_jobs is None else n_jobs
-                index = read_files(files, self._options, cache, n_jobs, verify)
-            _recent[state] = index
-            for old in list(_recent)[:-_RECENT_CORPORA]:
-                _recent.pop(old, None)
-        return index
+        n_jobs, cache = self.n_jobs if n_jobs is None else n_jobs, Cache.at(self.cache)
+        if self._excluded.names:
+            whole = copy.copy(self)
+            whole._excluded = Exclusion()
+            index = whole.index(n_jobs, verify)
+            search = partial(whole.map, n_jobs=n_jobs, index=index)
+            apply = partial(self._excluded.apply, index, cache, search)
+            return _remembered((index.key, cache, self._excluded.key), apply, verify)
+        if self._in_memory is not None:
+            return self._in_memory
+        if not self.sources:
+            raise ValueError("The corpus has no files: source is an empty list.")
+        files = list_files(self.sources, self._folder)
+        read = partial(read_files, files, self._options, cache, n_jobs, verify)
+        return _remembered((tuple(files), self._options, cache), read, verify)
 
     def cache_size(self) -> int:
         """Return the bytes in this corpus's cache folder, which other corpora may share."""
@@ -278,6 +308,14 @@ class Corpus:
     def clear_cache(self) -> None:
         """Remove what the library wrote to this corpus's cache folder, and nothing else."""
         clear_cache(self.cache)
+
+
+def _remembered(state: tuple, make: Callable[[], Index], afresh: bool) -> Index:
+    index = _recent.pop(state, None)
+    _recent[state] = index = make() if index is None or afresh else index
+    for old in list(_recent)[:-_RECENT_CORPORA]:
+        _recent.pop(old, None)
+    return index
 
 
 def _apply(function: Callable[[Chunk], T], cache: Cache, shard: Shard) -> T:

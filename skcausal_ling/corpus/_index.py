@@ -7,7 +7,7 @@ by their text, only the missing ones are parsed.
 
 import json
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -69,6 +69,7 @@ class Shard:
     payload: pa.Buffer | None
     carried: Carried
     scheme: str | None
+    dropped: tuple[int, ...] = ()
 
     def load(self, cache: Cache) -> Chunk:
         """Return the chunk, with what it inherits from the rest of the corpus."""
@@ -76,7 +77,12 @@ class Shard:
         if payload is None:
             raise MissingShard(self.key)
         chunk = Chunk.from_arrays(unpack(payload))
-        return replace(chunk, notes=chunk.notes.after(self.carried), scheme=self.scheme)
+        notes, key = (
+            chunk.notes.after(self.carried),
+            content_key(self.key, self.carried, self.dropped),
+        )
+        chunk = replace(chunk, notes=notes, scheme=self.scheme, key=key)
+        return chunk.without(self.dropped) if self.dropped else chunk
 
 
 class Index:
@@ -85,11 +91,7 @@ class Index:
     def __init__(self, stored: list[Stored]) -> None:
         summaries = [summary for summary, _ in stored]
         self.key = content_key([summary.key for summary in summaries])
-        self.n_words = sum(summary.n_words for summary in summaries)
-        self.n_sentences = sum(summary.n_sentences for summary in summaries)
-        self.tags = _total(summary.tags for summary in summaries)
-        self.fine_tags = _total(summary.fine_tags for summary in summaries)
-        self.relations = _total(summary.relations for summary in summaries)
+        self.set_totals(summaries)
         schemes = {
             format: scheme_of(_total(s.relations for s in summaries if s.format == format))
             for format in {summary.format for summary in summaries}
@@ -102,6 +104,14 @@ class Index:
                 self.shards.append(Shard(summary.key, payload, carried, schemes[summary.format]))
             notes = latest(carried + summary.open_notes)
             carried = [(sentence - summary.n_sentences, line) for sentence, line in notes]
+
+    def set_totals(self, summaries: list[Summary]) -> None:
+        """Add up the shards' words, sentences, tags and relations."""
+        self.n_words = sum(summary.n_words for summary in summaries)
+        self.n_sentences = sum(summary.n_sentences for summary in summaries)
+        self.tags = _total(summary.tags for summary in summaries)
+        self.fine_tags = _total(summary.fine_tags for summary in summaries)
+        self.relations = _total(summary.relations for summary in summaries)
 
     def require(self, annotation: str, user: str) -> None:
         """Raise unless the corpus has a ``"parse"``, or ``"tags"``."""
@@ -190,7 +200,7 @@ def _read_units(
     n_tasks = sum(unit[0].weight // options.chunk_size + 1 for unit in units.values())
     work = partial(_run, options=options, cache=cache)
     prefer = "processes" if n_tasks > 1 and _is_alpino(files[0], options) else "threads"
-    stored: dict[str, list[Stored]] = defaultdict(list, {key: [] for key in units})
+    stored: dict[str, list[Stored]] = {key: [] for key in units}
     with closing(parallel_map(work, tasks(), n_jobs, prefer)) as results:
         for key, parts in groupby(progress(results, "Reading", n_tasks), itemgetter(0)):
             stored[key] = [shard for _, shards in parts for shard in shards]

@@ -33,10 +33,14 @@ Carried = list[tuple[int, str]]
 
 @dataclass(frozen=True, eq=False)
 class Notes:
-    """Lines of metadata, each with the index of the sentence that follows it."""
+    """Lines of metadata, each with the index of the sentence that follows it.
+
+    If sentences have been taken out of the chunk, ``kept`` has the old index of each other one.
+    """
 
     sentences: np.ndarray
     lines: pa.Array
+    kept: np.ndarray | None = None
 
     @classmethod
     def of(cls, notes: Carried) -> "Notes":
@@ -56,7 +60,13 @@ class Notes:
 
     def records(self, sentences: np.ndarray) -> list[dict[str, str]]:
         """Return the metadata of each of these sentences, which are in ascending order."""
-        notes = self._select(self._lasting() | np.isin(self.sentences, sentences))
+        sentences = sentences if self.kept is None else self.kept[sentences]
+        needed = self._lasting() | np.isin(self.sentences, sentences)
+        for start in ("# newdoc id", "# newpar id"):  # Only the last before a sentence matters.
+            alike = np.flatnonzero(pc.starts_with(self.lines, start).to_numpy(zero_copy_only=False))
+            following = np.searchsorted(sentences, self.sentences[alike])
+            needed[alike[:-1][np.diff(following) == 0]] = False
+        notes = self._select(needed)
         notes.reverse()
         scope, records = _Scope(), []
         for sentence in sentences.tolist():
@@ -69,7 +79,7 @@ class Notes:
         return pc.match_substring_regex(self.lines, _LASTING).to_numpy(zero_copy_only=False)
 
     def _select(self, mask: np.ndarray) -> Carried:
-        lines = self.lines.filter(mask).to_pylist()
+        lines = self.lines.take(np.flatnonzero(mask)).to_pylist()
         return list(zip(self.sentences[mask].tolist(), lines, strict=True))
 
 

@@ -42,17 +42,26 @@ class _Lines:
         """Encode fields of these lines.
 
         Neighbouring fields, such as a form, its lemma and its tags, recur together. So they are
-        hashed as one string, and only one line of each kind is taken apart.
+        hashed as one string, and only the distinct strings are taken apart.
         """
         first = self.first_field.take(lines)
         edges = [self.field_bounds[p:].take(first) for p in (positions[0], positions[-1] + 1)]
         kinds = _encode_stretches(self.data, *edges)
         codes = kinds.codes.astype(np.intp)
-        example = np.empty(len(kinds.values), np.intp)
-        example[codes] = first
-        fields = spans(self.data, self.field_bounds)
-        columns = (Column.encode(fields.take(example + position)) for position in positions)
+        fields = pc.split_pattern(kinds.values, "\t")
+        starts = fields.offsets.to_numpy()[:-1] - positions[0]
+        columns = (Column.encode(fields.values.take(starts + position)) for position in positions)
         return [column.relabel(_trimmed(column.values)).take(codes) for column in columns]
+
+    def small_numbers(self, lines: np.ndarray, position: int) -> np.ndarray:
+        """Read a field that is followed by a tab as a number of one or two digits, or as 0."""
+        start = self.field_bounds[position:].take(self.first_field.take(lines))
+        bytes_ = np.frombuffer(self.data, np.uint8)
+        first, second, third = (bytes_[i:].take(start, mode="clip") for i in range(3))
+        tens, units = first - np.uint8(ord("0")), second - np.uint8(ord("0"))
+        has_two = (units < 10) & (third == _TAB)
+        numbers = tens * (second == _TAB) + (tens * np.uint8(10) + units) * has_two
+        return (numbers * (tens < 10)).astype(np.int32)
 
     def blank(self) -> np.ndarray:
         blank = self.length == 1
@@ -84,7 +93,7 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
     names = layout.columns
     if not {"form", "lemma", "lempos"} & set(names):
         raise Malformed(0, f"the columns {list(names)} include no 'form' (or 'word')")
-    lines = _Lines(data)
+    lines = _Lines(data + b"\n\n" if len(data) < 3 else data)
     if (lines.first_byte == codecs.BOM_UTF8[0]).any():  # Files were joined end to end.
         lines = _Lines(data.replace(b"\n" + codecs.BOM_UTF8, b"\n"))
     blank = lines.blank()
@@ -175,14 +184,15 @@ def _without_ranges(
     lines: _Lines, words: np.ndarray, position: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Drop multiword ranges (2-3) and empty nodes (5.1); return the other lines and their ids."""
-    (ids,) = lines.columns(words, [position])
+    numbers = lines.small_numbers(words, position)
+    others = np.flatnonzero(numbers == 0)
+    (ids,) = lines.columns(words[others], [position])
     is_word = ~ids.matches(r"^\d+[-.]\d+$")
-    if not is_word.all():
-        words, ids = words[is_word], ids.take(is_word)
     try:
-        return words, _numbers(ids, "id")
+        numbers[others[is_word]] = _numbers(ids.take(is_word), "id")
     except Malformed as fault:
-        raise Malformed(words[fault.position], fault.cause) from None
+        raise Malformed(words[others[is_word][fault.position]], fault.cause) from None
+    return np.delete(words, others[~is_word]), np.delete(numbers, others[~is_word])
 
 
 def _numbers(column: Column, name: str) -> np.ndarray:

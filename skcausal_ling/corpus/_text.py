@@ -34,6 +34,8 @@ def read_text(data: bytes, layout: Layout) -> Chunk:
 
     opens = np.diff(line, prepend=-1) > 0
     if layout.format == "text":
+        is_mark = pc.match_substring_regex(words.values, r"^\pP+$")
+        columns["upos"] = words.relabel(pc.if_else(is_mark, "PUNCT", "").cast(STRING))
         final = words.isin(SENTENCE_ENDS)
         opens[1:] |= final[:-1] & ~final[1:]
     starts = np.flatnonzero(opens)

@@ -39,7 +39,8 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         Ignore letter case, in the corpus and in the words asked for.
     stop_words : list of str, optional
         Words that are no contexts, though they still have rows. By default, tokens tagged as
-        function words or punctuation, hence none in an untagged corpus. ``[]`` keeps every word.
+        function words or punctuation, and the Dutch verbs *doen* and *laten*; hence none in an
+        untagged corpus. ``[]`` keeps every word.
     max_features : int or None, default=4000
         Keep the contexts with the highest total counts; ties go alphabetically. None keeps all.
     noun_classes : mapping, table or path, optional

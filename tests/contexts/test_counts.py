@@ -2,6 +2,7 @@
 
 import gzip
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -18,6 +19,11 @@ SLOTS = ["nsubj", "obj", "obl"]
 
 def word(token):
     return token["lemma"].lower()
+
+
+def is_function_word(token):
+    is_causative = token["upos"] == "VERB" and word(token) in ("doen", "laten")
+    return token["upos"] in FUNCTION_TAGS or is_causative
 
 
 def window_pairs(sentence, left=4, right=4, weighting=None):
@@ -56,7 +62,7 @@ def plain_counts(sentences, pairs, pos=None, stop_words=None, max_features=None)
     counts, totals = Counter(), Counter()
     for sentence in sentences:
         for target, other, feature, weight in pairs(sentence):
-            if other and stop_words is None and other["upos"] in FUNCTION_TAGS:
+            if other and stop_words is None and is_function_word(other):
                 continue
             if pos in (None, target["upos"]) and not (other and word(other) in (stop_words or ())):
                 counts[word(target), feature] += weight
@@ -81,9 +87,8 @@ OPTIONS = st.fixed_dictionaries(
 
 def generated(seed):
     sentences = random_sentences(30, seed)
-    return sentences, Corpus.from_sentences(
-        sentences, chunk_size=[3000, 2**20][seed % 2], cache=False
-    )
+    chunk_size, cache = [3000, 2**20][seed % 2], seed % 3 == 0
+    return sentences, Corpus.from_sentences(sentences, chunk_size=chunk_size, cache=cache)
 
 
 @given(
@@ -129,7 +134,7 @@ def test_the_paths_that_only_large_corpora_take(monkeypatch, case):
 def test_more_cells_than_32_bits_can_number():
     words = [f"w{i}" for i in range(70_000)]
     counts = cells(Corpus.from_sentences([words], cache=False), Window(left=0, right=1))
-    assert counts == dict.fromkeys(zip(words, words[1:], strict=False), 1)
+    assert counts == dict.fromkeys(pairwise(words), 1)
 
 
 def test_sums_outgrow_32_bits():

@@ -10,7 +10,8 @@ from tests.corpus.samples import ALPINO, cells, parsed
 pytestmark = pytest.mark.filterwarnings("ignore:.*finds no")
 
 GIVE = parsed(
-    "girl/NOUN/2/nsubj give/VERB/0/root dog/NOUN/2/iobj bone/NOUN/2/obj in/ADP/6/case park/NOUN/2/obl"
+    "girl/NOUN/2/nsubj give/VERB/0/root dog/NOUN/2/iobj bone/NOUN/2/obj "
+    "in/ADP/6/case park/NOUN/2/obl"
 )
 
 

@@ -105,7 +105,8 @@ def cells(corpus, context=None, **options):
 def alpino(body, sentence=""):
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n<alpino_ds version="1.3">\n'
-        f'<node cat="top" rel="top">\n{body}\n</node>\n<sentence>{sentence}</sentence>\n</alpino_ds>\n'
+        f'<node cat="top" rel="top">\n{body}\n</node>\n'
+        f"<sentence>{sentence}</sentence>\n</alpino_ds>\n"
     )
 
 

@@ -22,6 +22,19 @@ from tests.corpus.samples import (
 
 SENTENCES = random_sentences(30)
 CONLLU = as_conllu(SENTENCES)
+VARIANTS = {
+    "clean": CONLLU,
+    "crlf": CONLLU.replace("\n", "\r\n"),
+    "cr": CONLLU.replace("\n", "\r"),
+    "bom": "\ufeff" + CONLLU,
+    "files joined": CONLLU.replace("# newdoc", "\ufeff# newdoc"),
+    "doubled separators": CONLLU.replace("\n\n", "\n\n\n"),
+    "tabs as separators": CONLLU.replace("\n\n", "\n\t\t\n"),
+    "trailing tabs": CONLLU.replace("_\n", "_\t\n"),
+    "no last newline": CONLLU.rstrip(),
+    "ranges": CONLLU.replace("\n2\t", "\n2-3\tdu\t_\t_\t_\t_\t_\t_\t_\t_\n2\t"),
+    "empty nodes": CONLLU.replace("\n2\t", "\n1.1\tgone\tgo\tVERB\t_\t_\t_\t_\t1:conj\t_\n2\t"),
+}
 
 
 @pytest.fixture
@@ -34,25 +47,9 @@ def corpus_of(tmp_path):
 
 
 @pytest.mark.parametrize("chunk_size", [700, 2**20])
-@pytest.mark.parametrize(
-    "variant",
-    [
-        CONLLU,
-        CONLLU.replace("\n", "\r\n"),
-        CONLLU.replace("\n", "\r"),
-        "\ufeff" + CONLLU,
-        CONLLU.replace("# newdoc", "\ufeff# newdoc"),
-        CONLLU.replace("\n\n", "\n\n\n"),
-        CONLLU.replace("\n\n", "\n\t\t\n"),
-        CONLLU.replace("_\n", "_\t\n"),
-        CONLLU.rstrip(),
-        CONLLU.replace("\n2\t", "\n2-3\tdu\t_\t_\t_\t_\t_\t_\t_\t_\n2\t"),
-        CONLLU.replace("\n2\t", "\n1.1\tgone\tgo\tVERB\t_\t_\t_\t_\t1:conj\t_\n2\t"),
-    ],
-    ids="clean crlf cr bom joined doubled tabs trailing unended ranges empty-nodes".split(),
-)
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_conllu_as_it_is_saved(corpus_of, variant, chunk_size):
-    assert read_back(corpus_of(variant, chunk_size=chunk_size)) == SENTENCES
+    assert read_back(corpus_of(VARIANTS[variant], chunk_size=chunk_size)) == SENTENCES
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])

@@ -4,11 +4,20 @@ import lzma
 import pickle
 import shutil
 
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
 from skcausal_ling import Corpus
-from tests.corpus.samples import as_conllu, metadata, random_sentences, read_back, values
+from tests.corpus.samples import (
+    ALPINO,
+    as_conllu,
+    cells,
+    metadata,
+    random_sentences,
+    read_back,
+    values,
+)
 
 SENTENCES = random_sentences(40)
 
@@ -67,6 +76,34 @@ def test_sentences_in_memory():
     )
     assert read_back(pickle.loads(pickle.dumps(corpus))) == SENTENCES
     assert [(m["sent_id"], m["speaker"]) for m in metadata(corpus)][-1] == ("40", "39")
+
+
+@pytest.mark.filterwarnings("ignore:.*finds no")
+@pytest.mark.parametrize("chunk_size", [400, 2**20])
+def test_without_sentences(tmp_path, chunk_size):
+    (tmp_path / "a.conllu").write_text(
+        as_conllu(SENTENCES).replace("= s", "= 00"), encoding="utf-8"
+    )
+    corpus = Corpus(tmp_path / "a.conllu", chunk_size=chunk_size)
+    pd.DataFrame(metadata(corpus)[:10]).to_csv(tmp_path / "table.csv")
+    rest = corpus.without(pd.read_csv(tmp_path / "table.csv")).without(
+        pd.DataFrame({"sent_id": [39]})
+    )
+    plain = Corpus.from_sentences(SENTENCES[10:39])
+    assert cells(corpus, "23syn") != cells(rest, "23syn") == cells(plain, "23syn")
+    assert (metadata(rest), rest.tags) == (metadata(corpus)[10:39], plain.tags)
+    corpus.clear_cache()
+    assert read_back(pickle.loads(pickle.dumps(rest))) == SENTENCES[10:39]
+
+
+def test_without_keeps_secondary_edges_and_reports_strangers():
+    corpus = Corpus.from_string(ALPINO * 2)
+    with pytest.warns(UserWarning, match="1 of the 2 sentences"):
+        (chunk,) = corpus.without(pd.DataFrame({"sent_id": ["text-1", "x"]})).chunks()
+    assert (chunk.secondary.head.tolist(), chunk.secondary.dependent.tolist()) == ([8], [1])
+    assert chunk.sentences()["sent_id"].tolist() == ["text-2"]
+    with pytest.raises(ValueError, match="not in the corpus"):
+        corpus.without(pd.DataFrame({"sent_id": ["text-1"], "document": ["other"]})).index()
 
 
 def test_tuples_and_strings_mix():
