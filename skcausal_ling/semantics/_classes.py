@@ -77,12 +77,12 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
     Examples
     --------
     >>> import pandas as pd
-    >>> from skcausal_ling import Corpus, Window
+    >>> from skcausal_ling import Corpus
     >>> from skcausal_ling.semantics import make_space
     >>> text = ["dog barks", "fox barks", "wolf barks", "ice melts", "wax melts"]
     >>> corpus = Corpus.from_sentences([line.split() for line in text])
     >>> table = pd.DataFrame({"noun": ["dog", "ice", "fox", "wax", "yeti", None]})
-    >>> space = make_space(corpus, context=Window(1), n_clusters=2)
+    >>> space = make_space(corpus, n_clusters=2)
     >>> classes = SemanticClasses(space).fit(table)
     >>> classes.mapping_["fox"], classes.mapping_["yeti"]
     ('...: dog, fox', 'unknown')

@@ -50,15 +50,20 @@ class ClassScorer:
                 f"Holding out words in cv={cv} folds takes at least {2 * cv} distinct words "
                 f"besides pronouns, but there are {n_words}. Lower cv, or add rows."
             )
-        if self.positive.min() == self.positive.max():
-            raise ValueError("Apart from pronouns and empty slots, all rows have one outcome.")
         alone = len(main.words) + np.cumsum(~main.filled[self.kept]) - 1
         self.units = np.where(main.filled[self.kept], main.places[self.kept], alone)
         self.sizes = np.bincount(self.units)
         self.positives = np.bincount(self.units, self.positive)
         kin = np.r_[main.kin, main.kin.max() + 1 + np.arange(len(self.sizes) - len(main.words))]
-        rates = np.bincount(kin, self.positives) / np.bincount(kin, self.sizes)
-        self.folds = np.array([_stratified_folds(rates, cv, random)[kin] for _ in range(n_repeats)])
+        # Not stratified: folds made alike in outcome would understate the standard error.
+        deals = [random.permutation(kin.max() + 1) % cv for _ in range(n_repeats)]
+        self.folds = np.array(deals)[:, kin]
+        shares = _sums(self.folds, cv, self.positives) / _sums(self.folds, cv, self.sizes)
+        if not ((shares > 0) & (shares < 1)).any():
+            raise ValueError(
+                "Apart from pronouns and empty slots, all rows have one outcome in every fold, "
+                "so no pairs can be compared. Add rows with the other outcome, or lower cv."
+            )
         self.shuffles = [
             np.array([random.permutation(len(slot.words)) for _ in range(n_shuffles or 100)])
             for slot in slots
@@ -154,15 +159,6 @@ class ClassScorer:
             predicted = coef[design[:, test]].sum(axis=0).round(10)
             scores.append(Tally(predicted, positive, weight[test] - positive).c_index)
         return np.array(scores)
-
-
-def _stratified_folds(rates: NDArray, cv: int, random: np.random.RandomState) -> NDArray:
-    """Deal each run of ``cv`` units with like rates over the folds."""
-    n = len(rates)
-    deals = random.random_sample((n // cv + 1, cv)).argsort(axis=1).ravel()
-    folds = np.empty(n, dtype=np.intp)
-    folds[np.lexsort((random.random_sample(n), rates))] = deals[:n]
-    return folds
 
 
 def _sums(cells: NDArray, n_cells: int, values: NDArray) -> NDArray:

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.decomposition import TruncatedSVD
 from sklearn.pipeline import Pipeline
 from sklearn.utils.extmath import safe_sparse_dot
 
+from skcausal_ling.contexts import Window
+from skcausal_ling.corpus import Corpus
 from skcausal_ling.semantics._agglomerative import CosineAgglomerative
 from skcausal_ling.semantics._checks import check_integer, check_space, check_words
 from skcausal_ling.semantics._pmi import PMIWeighter
@@ -17,16 +20,65 @@ from skcausal_ling.semantics._vectors import WordVectors
 
 
 def make_space(
-    corpus: Any, *, pos: str | list[str] | None = None, context: Any = None, n_clusters: int = 10
+    corpus: Corpus,
+    *,
+    pos: str | list[str] | None = None,
+    context: Any = None,
+    n_clusters: int = 10,
+    smoothing: float = 0.75,
+    n_components: int | None = 30,
 ) -> Pipeline:
-    """Return the recommended Pipeline from words to classes."""
+    """Return a Pipeline from words to classes, with steps ``counts``, ``pmi``, ``svd``, ``tree``.
+
+    The defaults are those that predicted held-out words best in Dutch and English.
+    ``smoothing=1, n_components=None`` gives plain positive PMI.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        To classify the words of a table found in the same text, pass ``corpus.without(table)``.
+        Otherwise a rare word's contexts give its own outcome away.
+    pos : str or list of str, optional
+        ``"VERB"`` for verbs, ``["NOUN", "PROPN"]`` for nouns and names.
+    context : Context, str or list, default=Window(2)
+    n_clusters : int, default=10
+    smoothing : float, default=0.75
+        See `PMIWeighter`.
+    n_components : int or None, default=30
+        The dimensions that a truncated SVD keeps, if there are that many. None skips it.
+
+    Examples
+    --------
+    >>> from skcausal_ling import Corpus
+    >>> corpus = Corpus.from_sentences([["dog", "barks"], ["fox", "barks"], ["cat", "purrs"]])
+    >>> dog, fox, cat = make_space(corpus, n_clusters=2).fit_predict(["dog", "fox", "cat"]).tolist()
+    >>> dog == fox != cat
+    True
+    """
+    svd: Any = "passthrough"
+    if n_components is not None:
+        check_integer("n_components", n_components)
+        svd = CappedSVD(n_components, random_state=0)
+    context = Window(2) if context is None else context
     return Pipeline(
         [
             ("counts", CooccurrenceVectorizer(corpus, context=context, pos=pos)),
-            ("pmi", PMIWeighter()),
+            ("pmi", PMIWeighter(smoothing=smoothing)),
+            ("svd", svd),
             ("tree", CosineAgglomerative(n_clusters)),
         ]
     )
+
+
+class CappedSVD(TruncatedSVD):
+    """A `TruncatedSVD` that also takes fewer contexts than components, as some frames give."""
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit at most as many components as ``X`` has rows or columns."""
+        svd = TruncatedSVD(**self.get_params() | {"n_components": min(self.n_components, *X.shape)})
+        reduced = svd.fit_transform(X)
+        vars(self).update({name: value for name, value in vars(svd).items() if name.endswith("_")})
+        return reduced
 
 
 def cosine_similarities(space: Pipeline, words: Iterable[str]) -> pd.DataFrame:
@@ -41,9 +93,9 @@ def cosine_similarities(space: Pipeline, words: Iterable[str]) -> pd.DataFrame:
 
     Examples
     --------
-    >>> from skcausal_ling import Corpus, Window
+    >>> from skcausal_ling import Corpus
     >>> corpus = Corpus.from_sentences([["dog", "barks"], ["fox", "barks"], ["cat", "purrs"]])
-    >>> cosine_similarities(make_space(corpus, context=Window(1)), ["dog", "fox", "cat"])
+    >>> cosine_similarities(make_space(corpus), ["dog", "fox", "cat"]).abs().round(2)
          dog  fox  cat
     dog  1.0  1.0  0.0
     fox  1.0  1.0  0.0
@@ -72,9 +124,9 @@ def nearest_neighbors(
 
     Examples
     --------
-    >>> from skcausal_ling import Corpus, Window
+    >>> from skcausal_ling import Corpus
     >>> corpus = Corpus.from_sentences([["dog", "barks"], ["fox", "barks"], ["cat", "purrs"]])
-    >>> nearest_neighbors(make_space(corpus, context=Window(1)), "dog", 1).to_dict()
+    >>> nearest_neighbors(make_space(corpus), "dog", 1).round(2).to_dict()
     {'fox': 1.0}
     """
     check_integer("n_neighbors", n_neighbors)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
 
 from skcausal_ling.semantics._checks import check_space
 from skcausal_ling.semantics._pmi import PMIWeighter
@@ -53,14 +54,15 @@ class WordVectors:
             if rows.shape[1] == n_contexts and not hasattr(step, "components_"):
                 self.profiles = rows
         self.rows, self.profiles = normalize(rows), normalize(self.profiles)
-        self.known = (totals > 0) & (_totals(self.rows) > 0)
+        self.known = (totals > 0) & _has_direction(self.rows)
 
     def embed(self, words: pd.Index) -> tuple[Any, NDArray]:
         """Return ``rows`` and ``known`` for words that were not fitted."""
         rows = counts = self._counts(words)[0]
         for step in self._middle_steps():
             rows = step.transform(rows)
-        return normalize(rows), (_totals(counts) > 0) & (_totals(rows) > 0)
+        rows = normalize(rows)
+        return rows, (_totals(counts) > 0) & _has_direction(rows)
 
     def context_names(self) -> NDArray:
         """Name the columns of ``profiles``."""
@@ -123,6 +125,11 @@ class WordTree(WordVectors):
                 f"{self.tree} cannot be cut at n_clusters; end space in CosineAgglomerative."
             )
         return self.tree
+
+
+def _has_direction(unit_rows: Any) -> NDArray:
+    """`normalize` leaves a row short if it is zero, or only an SVD's rounding error."""
+    return row_norms(unit_rows) > 0.5
 
 
 def _totals(rows: Any) -> NDArray:

@@ -12,4 +12,6 @@ def farm_corpus(tmp_path_factory):
 
 @pytest.fixture
 def space(farm_corpus):
-    return make_space(farm_corpus, pos=["NOUN", "PROPN"], context=Window(1), n_clusters=2)
+    return make_space(
+        farm_corpus, pos=["NOUN", "PROPN"], context=Window(1), n_clusters=2, n_components=None
+    )

@@ -101,6 +101,17 @@ def test_shuffled_classes_flatter_in_sample_but_not_held_out(n_words):
     assert results["chance_c_index"].iloc[-1] > 0.75
 
 
+def test_the_standard_error_is_near_the_spread_over_new_samples_of_words():
+    draws = []
+    for seed in range(40):
+        vectors, X, y = planted(120, 2000, 4, 1.8, 0.5, seed)
+        search = SemanticClassesCV(lookup_space(vectors), n_clusters=[4], n_shuffles=1)
+        draws.append(search.fit(X, y).cv_results_)
+    results = pd.concat(draws)
+    # The planted classes never vary in size, which the error allows for: it may be the larger.
+    assert 0.7 < results["heldout_std_error"].mean() / results["heldout_c_index"].std() < 2
+
+
 def test_each_criterion_follows_its_rule():
     vectors, X, y = planted(200, 2000, 3, 2, 1, seed=4)
     search = SemanticClassesCV(lookup_space(vectors), n_clusters=[40, 2, 3, 4, 10], n_shuffles=1)

@@ -17,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import estimator_checks
 
 from skcausal_ling import SemanticClasses, SemanticClassesCV, Window
+from skcausal_ling.semantics import make_space
 from tests.semantics.toys import ANIMALS, STUFFS
 
 X = pd.DataFrame({"noun": [*ANIMALS, *STUFFS] * 2 + ["she", "yeti", None]})
@@ -28,6 +29,7 @@ ESTIMATORS = {
     "space with SVD": lambda space: Pipeline(
         [*space.steps[:2], ("svd", TruncatedSVD(4, random_state=0)), space.steps[-1]]
     ),
+    "default space": lambda space: make_space(space[0].corpus, pos="NOUN", n_clusters=2),
     "classes": SemanticClasses,
     "search": lambda space: SemanticClassesCV(space, n_clusters=[2, 3], n_shuffles=2),
 }
