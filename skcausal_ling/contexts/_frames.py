@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skcausal_ling.contexts._base import Pairs, Tokens, combine
-from skcausal_ling.contexts._links import SyntacticContext, whole_lemmas
+from skcausal_ling.contexts._links import whole_lemmas
 from skcausal_ling.contexts._noun_classes import NounClasses
 from skcausal_ling.contexts._relations import VERB_RELATIONS
+from skcausal_ling.contexts._syntactic import SyntacticContext
 from skcausal_ling.corpus import Column
 from skcausal_ling.corpus._column import STRING, spans
 from skcausal_ling.corpus._index import Index

@@ -4,34 +4,19 @@ UD hangs prepositions and complementisers under the word that they introduce. Al
 put them on top, as Alpino does with coordinators. A link goes through these to the word below.
 """
 
-import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
-from functools import partial
 
 import numpy as np
 
-from skcausal_ling.contexts._base import Context, combine, compact
-from skcausal_ling.contexts._relations import (
-    MARKERS,
-    NEAREST,
-    NOUN_RELATIONS,
-    UNNAMED,
-    VERB_RELATIONS,
-    WITH_PREPOSITION,
-    classify,
-)
+from skcausal_ling.contexts._base import combine, compact
+from skcausal_ling.contexts._relations import MARKERS, WITH_PREPOSITION, classify
 from skcausal_ling.corpus import Chunk, Column
 from skcausal_ling.corpus._column import ranges
-from skcausal_ling.corpus._index import Index
 
-INVERSE = "-of"
-_PAPER_RELATIONS = (*VERB_RELATIONS, *NOUN_RELATIONS)
 _MARKER_KINDS = (None, "other", *MARKERS)
 _WORD_CLASSES = ("other", "verb", "noun", "adjective")
 _CLASS_OF_TAG = {"VERB": 1, "AUX": 1, "NOUN": 2, "PROPN": 2, "ADJ": 3}
-_ON_MISSING = ("raise", "warn", "ignore")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +56,8 @@ class Links:
         return combine(self.relation, Column.encode(labels).take(which))
 
 
-def _joined(parts: list[Links]) -> Links:
+def joined(parts: list[Links]) -> Links:
+    """Put lists of links end to end."""
     parts = [part for part in parts if len(part.target)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
@@ -148,7 +134,7 @@ def _descend(links: Links, steps: Links, field: str | None, n_tokens: int) -> Li
     }
     if field is not None:
         changes[field] = np.where(getattr(moved, field) < 0, moved.filler, getattr(moved, field))
-    return _joined([links.take(~moves), Links(**(vars(moved) | changes))])
+    return joined([links.take(~moves), Links(**(vars(moved) | changes))])
 
 
 def paper_links(links: Links, chunk: Chunk, wanted: Collection[str]) -> Links:
@@ -180,7 +166,7 @@ def paper_links(links: Links, chunk: Chunk, wanted: Collection[str]) -> Links:
         relation = Column.encode([n[side] if n[side] in wanted else "" for n in names])
         kept = np.flatnonzero((~relation.isin([""])).take(case))
         sides.append(replace(links.take(kept), relation=relation.take(case.take(kept))))
-    named = _joined([sides[0], sides[1].swapped()])
+    named = joined([sides[0], sides[1].swapped()])
     named.preposition[~named.relation.isin(WITH_PREPOSITION)] = -1
     return named
 
@@ -190,88 +176,3 @@ def _marker_kinds(lemmas: Column, markers: np.ndarray) -> np.ndarray:
     kind = {word: _MARKER_KINDS.index(name) for name, words in MARKERS.items() for word in words}
     kinds = [kind.get(word.lower(), 1) for word in lemmas.values.take(used).to_pylist()]
     return np.array(kinds, np.int8)[codes]
-
-
-class SyntacticContext(Context):
-    """What Dependencies and Frames share: a set of relations, and their links in a chunk."""
-
-    relations: Sequence[str] | None
-    on_missing: str
-
-    def prepare(self, index: Index) -> "SyntacticContext":
-        names = self.relations
-        is_list = isinstance(names, Collection) and all(isinstance(n, str) for n in names)
-        if names is not None and not (is_list and len(names)):
-            raise ValueError(f"relations must be a list of names, or None, got {names!r}.")
-        if self.on_missing not in _ON_MISSING:
-            raise ValueError(f"on_missing must be one of {_ON_MISSING}, got {self.on_missing!r}.")
-        index.require("parse", type(self).__name__)
-        if any(name.removesuffix(INVERSE) in _PAPER_RELATIONS for name in self._names()):
-            index.require("tags", type(self).__name__)
-        relations = None if names is None else self._names()
-        return type(self)(**(self.get_params(deep=False) | {"relations": relations}))
-
-    def check_relations(self, found: Collection[str], index: Index) -> None:
-        # A label that the corpus has is no mistake, even if the targets happen to lack it.
-        known = {*found, *index.relations} if found else set()
-        missing = [name for name in self._names() if name not in known]
-        lacks = f"{type(self).__name__} finds no {', '.join(missing)} in this corpus"
-        if not found or (missing and self.relations is not None and self.on_missing == "raise"):
-            raise ValueError(
-                f"{lacks}, whose relations are {', '.join(index.relations)}. Choose among those "
-                "with relations=, and check the vectorizer's pos."
-            )
-        if missing and self.relations is not None and self.on_missing == "warn":
-            warnings.warn(f"{lacks}, and counts the other relations.", stacklevel=2)
-
-    def _names(self) -> list[str]:
-        if isinstance(self.relations, str):
-            return [self.relations]
-        return sorted(map(str, set(self._default() if self.relations is None else self.relations)))
-
-    def _default(self) -> Sequence[str]:
-        raise NotImplementedError
-
-    def _sought(self) -> list[str]:
-        """The names asked for, with any inverses that they imply."""
-        return self._names()
-
-    def _links(self, chunk: Chunk, is_target: np.ndarray) -> Links:
-        """Return the links that lead from a target along the relations asked for."""
-        names = self._sought()
-        stems = {name.removesuffix(INVERSE) for name in names}
-        paper, own = _split(stems, chunk.scheme)
-        is_wanted = chunk["deprel"].where(
-            lambda label: (paper and label not in UNNAMED) or _matches(own, label)
-        )
-        links = content_links(chunk, is_wanted, is_target)
-        views = [paper_links(links, chunk, paper) if paper else None, links if own else None]
-        parts = []
-        for suffix in ("", INVERSE):
-            asked = {n.removesuffix(INVERSE) for n in names if n.endswith(INVERSE) == bool(suffix)}
-            for view, patterns in zip(views, _split(asked, chunk.scheme), strict=True):
-                if view is not None and patterns:
-                    chosen = view.relation.where(partial(_matches, patterns))
-                    view = view.swapped(suffix) if suffix else view
-                    parts.append(view.take(chosen & is_target.take(view.target)))
-        return _joined(parts)
-
-    def _found(self, links: Links, scheme: str | None) -> set[str]:
-        """Tell which of the names asked for are among these links, in either direction."""
-        present = {label.removesuffix(INVERSE) for label in links.relation.counts()}
-        found = set()
-        for name in self._names():
-            paper, own = _split({name.removesuffix(INVERSE)}, scheme)
-            if present.intersection(paper) or any(_matches(own, label) for label in present):
-                found.add(name)
-        return found
-
-
-def _split(names: set[str], scheme: str | None) -> tuple[list[str], list[str]]:
-    """Separate the paper's names, as this scheme can tell them apart, from the scheme's own."""
-    paper = names.intersection(_PAPER_RELATIONS if scheme != "other" else ())
-    return [n if scheme == "alpino" else NEAREST.get(n, n) for n in paper], list(names - paper)
-
-
-def _matches(patterns: list[str], label: str) -> bool:
-    return label in patterns or any("*" in p and fnmatchcase(label, p) for p in patterns)

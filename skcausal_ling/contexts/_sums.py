@@ -4,7 +4,7 @@ Both come down to sorting integer keys, which numpy does with vector instruction
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +42,7 @@ class Tally:
 
     def __init__(self, labels: pa.Array, n_columns: int) -> None:
         self._bits = int(n_columns).bit_length()
-        self.dtype = np.uint32 if len(labels) + 1 << self._bits < 2**32 else np.uint64
+        self.dtype: Any = np.uint32 if (len(labels) + 1) << self._bits < 2**32 else np.uint64
         self.skip = self.dtype(np.iinfo(self.dtype).max)
         bucket = _buckets(labels)
         order = np.argsort(bucket, kind="stable")

@@ -72,7 +72,8 @@ def _plain(value: Any) -> str:
 
 
 def _search(names: frozenset[Name], chunk: Chunk) -> tuple[list[int], list[Name], dict]:
-    dropped, found = [], []
+    dropped: list[int] = []
+    found: list[Name] = []
     for sentence, record in enumerate(chunk.notes.records(np.arange(chunk.n_sentences))):
         sent_id = _plain(record["sent_id"])
         if hits := names.intersection([(_plain(record["document"]), sent_id), (None, sent_id)]):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import mode
 
 from skcausal_ling.corpus._errors import Malformed
@@ -24,9 +24,10 @@ _SYNONYMS = {
     "dep": "deprel",
     "deps": "_",
 }
-_BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
+_COLUMN_NAMES = {*_CONLLU, *_SYNONYMS, "lempos"} - {"_"}
+_S_TAG = re.compile(rb"^<s( [^\n>]*)?>[ \t]*$", re.MULTILINE)
 _BOUNDARIES = {
-    "blank lines": _BLANK_LINE,
+    "blank lines": re.compile(rb"\n[ \t\r]*\n"),
     "s tags": re.compile(rb"\n</s>[ \t\r]*\n"),
     "punctuation": re.compile(rb"\n(?:[.!?](?:\t[^\n]*)?|</[^\t\n]*>)\r?\n"),
     "line ends": re.compile(rb"\n"),
@@ -58,6 +59,7 @@ class Layout:
     columns: tuple[str, ...] = ()
     separator: str = ""
     encoding: str = "utf-8"
+    header: bytes = b""
 
     def last_cut(self, data: bytes) -> int:
         """Return an offset near the end of ``data`` that lies between sentences, or 0."""
@@ -84,11 +86,15 @@ def detect(name: str, start: bytes, options: Options) -> Layout:
     first = _WORD_LINE.search(start)
     fields = first[0].rstrip().split(b"\t") if first else []
     declared = _DECLARED_COLUMNS.search(start, 0, first.start() if first else len(start))
-    columns = options.columns or (declared and declared[1].decode(errors="replace").split())
+    stated = (declared[1] if declared else b"").decode(errors="replace").split()
+    cells = [field.decode(errors="replace").strip().lower() for field in fields]
+    is_header = len(set(cells)) == len(cells) > 1 and _COLUMN_NAMES.issuperset(cells[:2])
+    header = first[0] if first and is_header else b""
+    columns = options.columns or stated or (cells if header else None)
     format = options.format or _format(name.lower(), start, fields, bool(columns))
     if format == "alpino":
-        stated = _XML_ENCODING.match(start.lstrip()) if options.encoding == "utf-8" else None
-        return Layout(format, "xml", encoding=stated[1].decode().lower() if stated else "utf-8")
+        own = _XML_ENCODING.match(start.lstrip()) if options.encoding == "utf-8" else None
+        return Layout(format, "xml", encoding=own[1].decode().lower() if own else "utf-8")
     if format in ("text", "tokens"):
         return Layout(format, "line ends")
     if format == "word_tag":
@@ -101,12 +107,15 @@ def detect(name: str, start: bytes, options: Options) -> Layout:
     else:
         names = _FROG[: len(fields) or None] if format == "frog" else _CONLLU
         names = (*names[:8], "_", "_") if format == "conllx" else names
-    if format != "vertical":
-        return Layout(format, "blank lines", names)
-    if re.search(rb"(?m)^<s[ >]", start):
-        return Layout(format, "s tags", names)
+    boundary = _vertical_boundary(start) if format == "vertical" else "blank lines"
+    return Layout(format, boundary, names, header=header)
+
+
+def _vertical_boundary(start: bytes) -> str:
+    if _S_TAG.search(start):
+        return "s tags"
     spaced = re.search(rb"[^>\s][ \t]*\n[ \t]*\n\s*[^<\s]", start)
-    return Layout(format, "blank lines" if spaced else "punctuation", names)
+    return "blank lines" if spaced else "punctuation"
 
 
 def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> str:
@@ -122,15 +131,28 @@ def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> 
     if numbered and len(fields) == 10:
         return "conllx" if re.search(r"\.conllx\b", name) else "conllu"
     lines = [line for line in _WORD_LINE.findall(start[:4096]) if not line.startswith(b"#")]
-    if re.search(r"\.(vrt|vert)\b[^/]*$", name) or (
-        len(fields) > 1 and sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
-    ):
+    tabbed = len(fields) > 1 and sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
+    if tabbed or _S_TAG.search(start) or re.search(r"\.(vrt|vert)\b[^/]*$", name):
         return "vertical"
     if lines and re.search(r"\.xml\b[^/]*$", name):
         raise Malformed(0, "this XML is neither Alpino nor vertical text, so it cannot be read")
     if re.search(r"\.conllx?\b[^/]*$", name) or re.search(rb"(?m)^# (sent_id|text) =", start):
         return "conllu"
+    if _has_spaced_columns(lines):
+        raise Malformed(
+            0,
+            "the lines look like columns, but tabs must separate those, not spaces. If this is "
+            "running text, pass format='text'",
+        )
     return "word_tag" if _tag_separator(start) else "text"
+
+
+def _has_spaced_columns(lines: list[bytes]) -> bool:
+    rows = [line.decode(errors="replace").split() for line in lines]
+    columns = islice(zip(*rows[:-1], strict=False), 1, 4) if len(rows) > 3 else ()
+    return any(
+        sum(t[0].isupper() and bool(universal_tag(t)) for t in c) > len(c) / 2 for c in columns
+    )
 
 
 def _tag_separator(start: bytes) -> str:
@@ -182,7 +204,7 @@ def _guess_columns(columns: list[tuple[str, ...]]) -> tuple[str, ...] | None:
             if head is not None and head + 1 < len(columns) and head + 1 not in names:
                 names[head + 1] = "deprel"
     form = claim("form", [1.0] * len(columns), 1)
-    if form is None:
+    if form is None or sum(word.count(" ") for word in columns[form]) > len(columns[form]):
         return None
     stems = [word[:2].lower() for word in columns[form]]
     claim("upos", shares([[tag in UNIVERSAL_TAGS for tag in c] for c in columns]), 1)

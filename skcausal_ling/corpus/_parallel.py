@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 from typing import TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 T = TypeVar("T")
@@ -12,6 +13,10 @@ R = TypeVar("R")
 
 _running: set[threading.Event] = set()
 _inside_task = threading.local()
+
+# Once it has freed a block this large, glibc keeps freed memory for reuse. Otherwise it hands
+# each chunk's arrays back to the system, and page faults take a third of the time.
+np.empty(30 * 2**20, np.uint8)
 
 
 def parallel_map(

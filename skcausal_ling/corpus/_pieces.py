@@ -27,6 +27,7 @@ from skcausal_ling.corpus._text import read_text
 
 MAX_SENTENCE_BYTES = 64 * 2**20
 
+_BINARY = "this is not text: it has NUL bytes. For UTF-16, pass encoding='utf-16'"
 _READERS = {"xml": read_alpino, "line ends": read_text}
 
 
@@ -52,6 +53,7 @@ class Piece:
             raise Malformed(data.count(b"\n", 0, nul) + self.n_marks, _BINARY)
         data = normalise_newlines(data.removeprefix(codecs.BOM_UTF8))
         if self.n_marks:
+            data = data.replace(self.layout.header, b"", 1) if self.layout.header else data
             name = " ".join(self.name.splitlines())
             data = f"{FILE_MARK}{name}\n".encode(errors="replace") + data
         return data if data.endswith(b"\n") else data + b"\n"
@@ -60,9 +62,6 @@ class Piece:
     def n_marks(self) -> int:
         """How many lines :meth:`text` puts in front."""
         return int(self.offset == 0)
-
-
-_BINARY = "this is not text: it has NUL bytes. For UTF-16, pass encoding='utf-16'"
 
 
 def batches(files: Iterable[File], options: Options) -> Iterator[list[Piece]]:

@@ -116,9 +116,26 @@ def test_vertical_columns(corpus_of, line, columns):
     assert values(corpus, "upos") == [["NOUN", "VERB", "PUNCT"], ["VERB"]]
 
 
-def test_ambiguous_columns_are_not_guessed(corpus_of):
-    with pytest.raises(CorpusFormatError, match="columns="):
-        corpus_of("a\tq\tr\ts\nb\tq\tr\ts\n").index()
+@pytest.mark.parametrize(
+    "start",
+    ["Word\tLemma\tPOS\tnote\n", "<!-- #vrt positional-attributes: word lemma pos note -->\n"],
+)
+def test_a_file_can_name_its_columns(corpus_of, start):
+    corpus = corpus_of(start + "Went\tgo\tVBD\tx\n")
+    assert (values(corpus, "lemma"), corpus.tags) == ([["go"]], {"VERB": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tq\tr\ts\nb\tq\tr\ts\n", "columns="),
+        ("1\tA whole sentence.\n2\tAnd yet another.\n", "columns="),
+        ("Dogs NNS dog\nbark VBP bark\n" * 3, "tabs must separate"),
+    ],
+)
+def test_ambiguous_columns_are_not_guessed(corpus_of, text, message):
+    with pytest.raises(CorpusFormatError, match=message):
+        corpus_of(text).index()
 
 
 @pytest.mark.parametrize("separator", "_/")

@@ -117,7 +117,8 @@ def test_a_bomb_spread_over_an_archive(tmp_path, monkeypatch):
         Corpus(tmp_path).index()
 
 
-def test_a_truncated_download(tmp_path):
-    (tmp_path / "a.conllu.gz").write_bytes(gzip.compress(CONLLU.encode())[:-20])
+@pytest.mark.parametrize("options", [{}, {"n_jobs": 2, "chunk_size": 2**13}])
+def test_a_truncated_download(tmp_path, options):
+    (tmp_path / "a.conllu.gz").write_bytes(gzip.compress(CONLLU.encode() * 150)[:-20])
     with pytest.raises(CorpusFormatError, match=r"a\.conllu\.gz is damaged or cut short"):
-        Corpus(tmp_path).index()
+        Corpus(tmp_path, **options).index()
