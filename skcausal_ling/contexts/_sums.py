@@ -48,7 +48,7 @@ class Tally:
         order = np.argsort(bucket, kind="stable")
         self._labels = labels.take(order)
         self._bucket_bounds = np.searchsorted(bucket[order], np.arange(_N_BUCKETS + 1))
-        self._row_bounds = np.arange(len(labels) + 1, dtype=self.dtype) << self.dtype(self._bits)
+        self._row_bounds = (np.arange(len(labels) + 1) << self._bits).astype(self.dtype)
         self.row_keys = np.empty(len(labels), self.dtype)
         self.row_keys[order] = self._row_bounds[:-1]
 

@@ -1,7 +1,7 @@
 """Reading and counting, beside the conllu package and quanteda's ``fcm``.
 
 The usual input is 1.9 million words of real novels; the others are generated. On the large one
-the peers are not run: their times are the usual ones, scaled by the number of words.
+conllu is not run: its time is the usual one, scaled by the number of words.
 """
 
 import shutil
@@ -13,6 +13,7 @@ from tests.benchmarks import large_corpus
 from tests.benchmarks.harness import Row, data_dir, peer_python, ratio, time_python, time_r
 
 GENERATED_WORDS = {"small": 200_000, "large": 20_000_000}
+NOVELS_WORDS = 1_940_749
 N_CONTEXTS = 8000
 WINDOW = f"Window(5), stop_words=[], max_features={N_CONTEXTS}"
 FROM_CACHE = {
@@ -29,11 +30,6 @@ def source(size):
     if size == "usual":
         return large_corpus.novels()
     return large_corpus.one_file(GENERATED_WORDS[size])
-
-
-@cache
-def n_words(size):
-    return Corpus(source(size), cache=False).n_words
 
 
 def token_lists(size):
@@ -65,36 +61,40 @@ corpus = Corpus({str(path)!r}, cache={str(folder)!r}, n_jobs={n_jobs})
 
 
 @cache
-def peers(size):
-    """Time conllu; quanteda from token lists; and ``fcm`` alone, on tokens already encoded."""
+def conllu_time(size):
     if size == "large":
-        scale = n_words("large") / n_words("usual")
-        return [
-            replace(t, seconds=t.seconds * scale, cpu_seconds=t.cpu_seconds * scale)
-            for t in peers("usual")
-        ]
-    read = f"for _ in conllu.parse_incr(open({str(source(size))!r}, encoding='utf-8')): pass"
-    load = f"""library(quanteda); quanteda_options(threads = 1)
-        lists <- strsplit(readLines({str(token_lists(size))!r}, encoding = "UTF-8"), "\\\\t")\n"""
-    encode = f"""x <- as.tokens(lists)
+        usual, scale = conllu_time("usual"), GENERATED_WORDS[size] / NOVELS_WORDS
+        return replace(usual, seconds=usual.seconds * scale, cpu_seconds=usual.cpu_seconds * scale)
+    job = f"for _ in conllu.parse_incr(open({str(source(size))!r}, encoding='utf-8')): pass"
+    return time_python("import conllu", job, peer_python())
+
+
+def quanteda_times(size):
+    """Time quanteda from token lists, and its last step alone: ``fcm`` on encoded tokens."""
+    setup = f"""
+        library(quanteda); quanteda_options(threads = 1)
+        lists <- readLines({str(token_lists(size))!r}, encoding = "UTF-8")
+        lists <- strsplit(lists, intToUtf8(9), fixed = TRUE)
+    """
+    job = f"""
+        x <- as.tokens(lists)
         top <- names(topfeatures(dfm(x, tolower = FALSE), {N_CONTEXTS}))
-        x <- tokens_keep(x, top, valuetype = "fixed", case_insensitive = FALSE, padding = TRUE)\n"""
-    count = 'm <- fcm(x, context = "window", window = 5)'
-    return [
-        time_python("import conllu", read, peer_python()),
-        time_r(load, encode + count),
-        time_r(load + encode, count),
-    ]
+        x <- tokens_keep(x, top, valuetype = "fixed", case_insensitive = FALSE, padding = TRUE)
+        t <- system.time(fcm(x, context = "window", window = 5))
+        result <- c(t[3], t[1] + t[2])
+    """
+    whole = time_r(setup, job)
+    return whole, replace(whole, seconds=whole.result[0], cpu_seconds=whole.result[1])
 
 
 def against(job, interface, size, timing, name, peer, target):
     met = ratio(peer, timing, per_core=True) >= target
-    note = "peer's time scaled" if size == "large" else ""
+    note = "peer's time scaled" if (size, name) == ("large", "conllu") else ""
     return Row(job, interface, size, timing, name, peer, True, f">= {target}x", met, note)
 
 
 def per_core(size):
-    path, (conllu, from_lists, fcm) = source(size), peers(size)
+    path, conllu, (from_lists, fcm) = source(size), conllu_time(size), quanteda_times(size)
     load = f"lists = [line[:-1].split('\\t') for line in open({str(token_lists(size))!r})]"
     job = (
         f"CooccurrenceVectorizer(Corpus.from_sentences(lists, cache=corpus.cache), {WINDOW}).fit()"
@@ -124,10 +124,31 @@ def two_cores(size):
         yield Row(name, "n_jobs=2", size, two, "n_jobs=1", one, target=">= 1.7x", met=met)
 
 
+def grid_search():
+    """From compressed files to a finished search, in which each context is counted only once."""
+    setup = """
+import numpy as np
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from skcausal_ling import PMIWeighter
+counts = CooccurrenceVectorizer(corpus, pos="VERB")
+model = make_pipeline(counts, PMIWeighter(), RidgeClassifier())
+grid = {"cooccurrencevectorizer__context": ["BOW4", "rVrel", "23syn"]}
+"""
+    job = """
+verbs = counts.frequencies().index[:200].tolist()
+GridSearchCV(model, grid, cv=5).fit(verbs, np.arange(200) % 2)
+"""
+    timing = ours(data_dir() / "corpora/nl_novels", job, setup)
+    return Row("Files to 3 contexts x 5 folds", "grid search", "usual", timing)
+
+
 def run(sizes):
     for size in sizes:
         yield from per_core(size)
     if "usual" in sizes:
+        yield grid_search()
         timing = ours(data_dir() / "corpora/nl_alpino_cdb.zip", "corpus.n_words")
         yield Row("Read Alpino XML", "Corpus", "usual", timing, note="140,778 words in a zip")
     if "large" in sizes:
