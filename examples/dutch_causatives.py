@@ -112,7 +112,9 @@ for slot, search in searches.items():
         rows.iloc[half] for half in next(halves.split(rows, groups=rows[slot].str.lower()))
     )
     search = search_for(slot).fit(choose, choose["construction"])
-    X = search.transform(test)[[slot, f"{slot}_class", *(c for c in form if slot not in c)]]
+    test = search.transform(test)
+    test = test[test[f"{slot}_class"].isin(search.class_names_)]
+    X = test[[slot, f"{slot}_class", *(column for column in form if slot not in column)]]
     effects = VariableEffects([f"{slot}_class"], group_column=slot, weighting="group")
     effects.fit(X, test["construction"])
     title = (

@@ -53,7 +53,7 @@ CONTEXT = "semanticclasses__space__counts__context"
 CUT = "semanticclasses__space__tree__n_clusters"
 search = GridSearchCV(
     model,
-    {CONTEXT: [Window(4), Window(15), Dependencies(), Frames()], CUT: [5, 15, 35, 70]},
+    {CONTEXT: [Window(2), Window(15), Dependencies(), Frames()], CUT: [5, 15, 35, 70]},
     scoring=SCORERS["c_index"],
     # Whole verbs are held out. Row-wise folds would reward any classes that split frequent verbs.
     cv=StratifiedGroupKFold(),

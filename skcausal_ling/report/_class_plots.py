@@ -102,7 +102,7 @@ class ClassSearchDisplay:
             )
         chance = points.groupby("x")[chance_column].agg(["min", "mean", "max"])
         ax.fill_between(chance.index, chance["min"], chance["max"], color="0.9", zorder=0)
-        (self.chance_line_,) = ax.plot(chance["mean"], color="0.6", linewidth=3, zorder=1)
+        (self.chance_line_,) = ax.plot(chance["mean"], color="0.3", alpha=0.55, linewidth=4)
         legend = [*self.lines_.items(), ("chance (shuffled classes)", self.chance_line_)]
         if self.chosen is not None:
             best = points.iloc[self.chosen]

@@ -42,7 +42,8 @@ class CosineAgglomerative(
     linkage : {"ward", "average", "complete", "single"}, default="ward"
         Ward's criterion on rows of unit length, or a linkage on cosine distances.
     max_leaves : int, default=30_000
-        Refuse more distinct rows than this. n of them take ``8 n²`` bytes: 3.2 GB for 20,000.
+        Refuse more distinct rows than this. n of them take ``8 n²`` bytes, or half of that above
+        15,000, where distances are in single precision: 1.6 GB for 20,000.
 
     Attributes
     ----------
@@ -88,8 +89,8 @@ class CosineAgglomerative(
         if len(first) > self.max_leaves:
             raise ValueError(
                 f"X has {len(first):,} distinct rows, more than max_leaves={self.max_leaves:,}; "
-                f"their tree would take {8e-9 * len(first) ** 2:.1f} GB. Fit on the most frequent "
-                "words and `predict` the others, or raise max_leaves."
+                f"their tree would take over {4e-9 * len(first) ** 2:.1f} GB. Fit on the most "
+                "frequent words and `predict` the others, or raise max_leaves."
             )
         # The tree grows in the order of the fingerprints, so ties never fall by input order.
         self._rows, self._weights = rows[kept[first]], np.bincount(group)

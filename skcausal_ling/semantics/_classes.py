@@ -126,7 +126,9 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
             columns[name] = frame[source].array
             if level is not None:
                 columns[name] = self._classify(Slot.read(frame[source], self._pronouns), level)
-        return pd.DataFrame(columns, index=frame.index)
+        table = pd.DataFrame(columns, index=frame.index)
+        table.attrs = frame.attrs
+        return table
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
         """Return the columns of the transformed table."""
@@ -228,7 +230,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         self._fitted_pronouns = [word for slot in slots for word in slot.pronouns]
         return slots
 
-    def _grow(self, space: Pipeline, slots: list[Slot], n_clusters: int | None) -> WordTree:
+    def _grow(self, space: Pipeline, slots: Sequence[Slot], n_clusters: int | None) -> WordTree:
         words, vocabulary = {word for slot in slots for word in slot.words}, None
         if self.vocabulary is not None:
             listed = pd.Series(check_words("vocabulary", self.vocabulary), name="vocabulary")

@@ -166,6 +166,17 @@ class SemanticClassesCV(SemanticClasses):
         self.best_estimator_ = plain._name_classes(tree, levels)
         return self._name_classes(tree, levels)
 
+    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Fit and transform, noting in the frame's ``attrs`` which columns ``y`` has shaped.
+
+        The effect estimators read that note, and refuse to test those columns on these rows.
+        """
+        table = self.fit(X, y).transform(X)
+        if len(self.cv_results_) > 1:
+            chosen = [name for name, (_, level) in self._outputs().items() if level is not None]
+            table.attrs["chosen_by_outcome"] = [*table.attrs.get("chosen_by_outcome", []), *chosen]
+        return table
+
     def at(self, n_clusters: Any) -> SemanticClasses:
         """Return fitted classes at another cut, or several, of the chosen context's tree."""
         check_is_fitted(self)

@@ -14,16 +14,19 @@ LINKAGES = ("ward", "average", "complete", "single")
 _BLOCK = 512
 # Above this share of non-zero cells, a column is multiplied faster as a dense one.
 _DENSE_COLUMN = 0.1
+# Above this many rows, distances are kept in single precision, which halves their memory.
+_DOUBLE_PRECISION_ROWS = 15_000
 
 
 def cosines(rows: Any) -> NDArray:
     """Return the exactly symmetric products of unit rows, with little memory beyond them."""
     n = rows.shape[0]
-    dense, rest = rows, None
+    dense = rows = rows.astype(np.float32) if n > _DOUBLE_PRECISION_ROWS else rows
+    rest = None
     if sparse.issparse(rows):
         crowded = np.bincount(rows.indices, minlength=rows.shape[1]) > _DENSE_COLUMN * n
         dense, rest = rows[:, crowded].toarray(), rows[:, ~crowded]
-    products = np.empty((n, n))
+    products = np.empty((n, n), rows.dtype)
     for start in range(0, n, _BLOCK):
         stop = start + _BLOCK
         block = dense[:stop] @ dense[start:stop].T
@@ -49,7 +52,7 @@ def agglomerate(rows: Any, weights: NDArray, linkage: str) -> tuple[NDArray, NDA
             row *= 2 * (own * size) / (own + size)
     np.fill_diagonal(distance, np.inf)
 
-    gone = np.zeros(n)  # infinite for a row that has been merged away
+    gone = np.zeros(n, distance.dtype)  # infinite for a row that has been merged away
     pairs, heights = np.empty((n - 1, 2), dtype=np.intp), np.empty(n - 1)
     chain: list[int] = []
     for step in range(n - 1):

@@ -77,7 +77,8 @@ class CappedSVD(TruncatedSVD):
         """Fit at most as many components as ``X`` has rows or columns."""
         svd = TruncatedSVD(**self.get_params() | {"n_components": min(self.n_components, *X.shape)})
         reduced = svd.fit_transform(X)
-        vars(self).update({name: value for name, value in vars(svd).items() if name.endswith("_")})
+        for name in vars(svd).keys() - svd.get_params().keys():
+            setattr(self, name, getattr(svd, name))
         return reduced
 
 

@@ -86,6 +86,15 @@ def test_a_row_unrelated_to_every_class_has_none():
     assert not tree.transform([[0, 0, 1]]).any()
 
 
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_the_single_precision_of_large_trees_gives_the_same_tree(linkage, monkeypatch):
+    rows = sparse.csr_array(np.random.default_rng(4).normal(size=(80, 9))[np.arange(100) % 80])
+    expected = CosineAgglomerative(linkage=linkage).fit(rows).linkage_matrix_
+    monkeypatch.setattr("skcausal_ling.semantics._linkage._DOUBLE_PRECISION_ROWS", 10)
+    found = CosineAgglomerative(linkage=linkage).fit(rows).linkage_matrix_
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def test_two_million_columns_stay_sparse():
     rng = np.random.default_rng(3)
     row = np.repeat(np.arange(500), 20)

@@ -181,6 +181,17 @@ def test_pronouns_are_never_shuffled(two_slots):
     assert results["chance_c_index"].item() == 1
 
 
+def test_columns_chosen_on_these_rows_are_marked_through_a_chain():
+    vectors, X, y = planted(30, 200, 3, 2, 0, seed=8)
+    X["noun"], space = X["verb"], lookup_space(vectors)
+    chain = make_pipeline(
+        SemanticClassesCV(space, n_clusters=[2, 3], columns="verb", suffix="_class"),
+        SemanticClasses(space, columns="noun"),
+    )
+    assert chain.fit_transform(X, y).attrs == {"chosen_by_outcome": ["verb_class"]}
+    assert chain.transform(X).attrs == X.attrs == {}
+
+
 def test_a_search_can_choose_several_levels():
     vectors, X, y = planted(90, 600, 3, 2, 0, seed=7)
     search = SemanticClassesCV(lookup_space(vectors), n_clusters=[1, (2, 3)], n_repeats=2)
