@@ -1,0 +1,179 @@
+"""Effects as plain sentences."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skcausal_ling.report._reading import (
+    check_effects,
+    contrast_rows,
+    curve_at,
+    shows_overlap,
+    term_rows,
+    usual_range,
+)
+from skcausal_ling.report._wording import SCALE_NAMES, Style, p_clause, percent, quantity
+
+KINDS = ("effect", "effect in overlap", "no clear effect", "no answer")
+_BEND = 0.03  # a curve that strays this far beyond its ends is not said simply to rise or fall
+
+
+def findings(
+    effects: Any,
+    *,
+    scale: str = "difference",
+    confidence: float = 0.95,
+    phrases: Mapping[tuple[Hashable, Any], str] | None = None,
+) -> pd.DataFrame:
+    """Put each comparison of levels, and each curve, into a sentence.
+
+    Parameters
+    ----------
+    effects : VariableEffects, TMLEEffect or MSMTMLE
+        Fitted.
+    scale, confidence
+        As in the estimator's ``summary``.
+    phrases : dict, default=None
+        Your own words for some ``(variable, level)`` pairs, such as "an inanimate recipient".
+
+    Returns
+    -------
+    DataFrame
+        ``variable``, ``level``, the ``sentence``, the ``subject`` that it opens with, a ``caveat``
+        to go with it, and its ``kind``: ``"effect"``, ``"effect in overlap"`` (clear only where
+        both levels occur), ``"no clear effect"`` or ``"no answer"``. Sorted by kind, then by size.
+
+    Examples
+    --------
+    >>> from skcausal_ling import TMLEEffect
+    >>> from skcausal_ling.datasets import make_alternation
+    >>> sim = make_alternation(random_state=0)
+    >>> effect = TMLEEffect("recipient_pronominal").fit(sim.data, sim.target)
+    >>> words = {("recipient_pronominal", True): "a pronominal recipient"}
+    >>> findings(effect, phrases=words)["sentence"][0]
+    'A pronominal recipient lowers the probability of PD by ... points, from ... (95% CI ...).'
+    """
+    writer = _Writer(check_effects(effects), Style(scale, confidence), phrases or {})
+    summary = effects.summary(scale, confidence)
+    summary["beside"] = shows_overlap(summary)
+    answered = summary[summary["estimate"].notna()]
+    rows = [
+        *map(writer.contrast, contrast_rows(answered).itertuples()),
+        *map(writer.curve, term_rows(answered).drop_duplicates("variable").itertuples()),
+    ]
+    for name, lost in summary[summary["estimate"].isna()].groupby("variable", sort=False):
+        whole = name not in set(answered["variable"]) and lost["note"].nunique() == 1
+        rows += [writer.no_answer(row, whole) for row in lost[: 1 if whole else None].itertuples()]
+    rows.sort(key=lambda row: (KINDS.index(row["kind"]), -row["size"]))
+    columns = ["variable", "level", "kind", "subject", "sentence", "caveat"]
+    return pd.DataFrame(rows, columns=columns, dtype=object)
+
+
+class _Writer:
+    def __init__(self, effects: Any, style: Style, phrases: Mapping[Any, str]) -> None:
+        self.effects, self.style, self.phrases = effects, style, phrases
+        self.outcome = f"the probability of {effects.pos_label_}"
+        self.tests = {test.variable: test for test in effects.joint_tests().itertuples()}
+        self.averaged = getattr(effects, "estimand", "average") == "average"
+        points = effects.probabilities()
+        self.rates = {
+            (point.variable, point.level): point.estimate for point in points.itertuples()
+        }
+
+    def contrast(self, row: Any) -> dict[str, Any]:
+        style, clear = self.style, row.p_value < self.style.alpha
+        before, after = (self.rates[row.variable, level] for level in (row.reference, row.level))
+        evidence = f"{style.ci} {style.interval(row.ci_low, row.ci_high)}, {p_clause(row.p_value)}"
+        if not clear:
+            claim = f"has no clear effect on {self.outcome}: {self._size(row.estimate)}"
+        else:
+            claim = f"{'raises' if row.estimate > style.null else 'lowers'} {self.outcome}"
+            if style.scale == "difference":
+                claim += f" by {100 * abs(row.estimate):.1f} points" + "," * self.averaged
+            else:
+                evidence = f"{self._size(row.estimate)}, {evidence}"
+            if self.averaged:
+                claim += f" from {percent(before)} to {percent(after)}"
+        kind, caveats = KINDS[0 if clear else 2], self._caveats(row, clear, row.p_adjusted)
+        if row.beside:
+            low, high = row.overlap_ci_low, row.overlap_ci_high
+            caveats.insert(
+                0,
+                f"{_poor_overlap(row, 'one of the two levels')} Where both occur, the effect is "
+                f"{self._size(row.overlap_estimate)} ({style.ci} {style.interval(low, high)}).",
+            )
+            kind = kind if clear or low <= style.null <= high else KINDS[1]
+        sentence = f"{claim} ({evidence})."
+        return _finding(row, kind, self._subject(row), sentence, caveats, abs(after - before))
+
+    def curve(self, row: Any) -> dict[str, Any]:
+        test = self.tests[row.variable]
+        first, last = usual_range(self.effects.probabilities(row.variable), 0.9)
+        curve = curve_at(self.effects, row.variable, np.linspace(first, last, 30), 0.95)["estimate"]
+        start, end = curve.iloc[[0, -1]]
+        clear = test.p_value < self.style.alpha
+        course = f"from {percent(start)} at {quantity(first)} to {percent(end)} at {quantity(last)}"
+        turns = [f"a high of {percent(curve.max())}"] * int(curve.max() > max(start, end) + _BEND)
+        turns += [f"a low of {percent(curve.min())}"] * int(curve.min() < min(start, end) - _BEND)
+        if not clear:
+            claim = f"has no clear effect on {self.outcome}, which goes {course}"
+        elif turns or abs(end - start) < _BEND:
+            claim = f"changes {self.outcome}, which goes {course}"
+        else:
+            claim = f"{'raises' if end > start else 'lowers'} {self.outcome} as it grows, {course}"
+        claim += f", by way of {' and '.join(turns)}" if turns else ""
+        caveats = self._caveats(row, clear, test.p_adjusted)
+        if row.poor_overlap:
+            caveats.insert(0, _poor_overlap(row, "a typical value"))
+        sentence = f"{claim} (test of a flat curve, {p_clause(test.p_value)})."
+        finding = _finding(
+            row, KINDS[0 if clear else 2], str(row.variable), sentence, caveats, np.ptp(curve)
+        )
+        return finding | {"level": None}
+
+    def no_answer(self, row: Any, whole: bool) -> dict[str, Any]:
+        subject = str(row.variable) if whole else self._subject(row)
+        verb = "was" if row.note.startswith("set aside") else "is"
+        finding = _finding(row, KINDS[3], subject, f"{verb} {row.note}.", [], 0)
+        return finding | {"level": None} if whole else finding
+
+    def _subject(self, row: Any) -> str:
+        if phrase := self.phrases.get((row.variable, row.level)):
+            return phrase[0].upper() + phrase[1:]
+        return f"{row.variable} = {row.level} (rather than {row.reference})"
+
+    def _size(self, value: float) -> str:
+        shown, unit = self.style.effect(value), SCALE_NAMES[self.style.scale]
+        return f"{shown} {unit}" if self.style.scale == "difference" else f"{unit} {shown}"
+
+    def _caveats(self, row: Any, clear: bool, p_adjusted: float) -> list[str]:
+        caveats = [f"Note: {row.note}."] if row.note else []
+        if clear and p_adjusted >= self.style.alpha:
+            caveats.append(
+                "With so many comparisons made, this one could be chance "
+                f"(adjusted {p_clause(p_adjusted)})."
+            )
+        return caveats
+
+
+def _poor_overlap(row: Any, what: str) -> str:
+    cause = f", chiefly because of {row.overlap_limited_by}" if row.overlap_limited_by else ""
+    return (
+        f"Overlap is poor: in {percent(row.unsupported)} of contexts {what} hardly occurs{cause}."
+    )
+
+
+def _finding(
+    row: Any, kind: str, subject: str, predicate: str, caveats: list[str], size: float
+) -> dict[str, Any]:
+    return {
+        "variable": row.variable,
+        "level": row.level,
+        "kind": kind,
+        "subject": subject,
+        "sentence": f"{subject} {predicate}",
+        "caveat": " ".join(caveats),
+        "size": size,
+    }

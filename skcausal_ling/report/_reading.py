@@ -1,0 +1,45 @@
+"""The parts of a fitted effect estimator's summary: contrasts, curves, and what has no answer."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def check_effects(effects: Any) -> Any:
+    if not hasattr(effects, "joint_tests"):
+        raise TypeError(
+            "Expected a fitted VariableEffects, TMLEEffect or MSMTMLE (of a Pipeline, the last "
+            f"step), got {type(effects).__name__}."
+        )
+    return effects
+
+
+def contrast_rows(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary[summary["reference"].notna()]
+
+
+def term_rows(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary[summary["reference"].isna() & summary["level"].notna()]
+
+
+def shows_overlap(summary: pd.DataFrame) -> pd.Series:
+    """Mark the rows whose estimate needs the effect where both levels occur beside it."""
+    differs = ~np.isclose(summary["overlap_estimate"], summary["estimate"])
+    return summary["poor_overlap"] & summary["overlap_estimate"].notna() & differs
+
+
+def curve_at(effects: Any, variable: Hashable, values: Any, confidence: float) -> pd.DataFrame:
+    """The curve of a variable, from an estimator of one variable or of many."""
+    named = {} if hasattr(effects, "variable") else {"variable": variable}
+    return effects.curve(values=values, confidence=confidence, **named)
+
+
+def usual_range(points: pd.DataFrame, share: float) -> tuple[float, float]:
+    """The values between which the middle ``share`` of the rows lie; never a single value."""
+    points = points[points["weight"] > 0]
+    below = points["n_rows"].cumsum() / points["n_rows"].sum()
+    low, high = np.searchsorted(below, [(1 - share) / 2, (1 + share) / 2]).clip(max=len(below) - 1)
+    low = min(low, len(below) - 2)
+    return points["level"].iloc[low], points["level"].iloc[max(high, low + 1)]
