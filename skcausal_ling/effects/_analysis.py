@@ -186,7 +186,8 @@ class _Analysis:
         h = value_weights(question.h, values, data.level, data.shares)
         used = h > 0
         degree = 2 if question.degree is None and not data.robust else question.degree
-        model = WorkingModel.choose(variable.encoded[used], h[used], degree, question.log)
+        n_pools = len(np.unique(variable.pool[used]))
+        model = WorkingModel.choose(variable.encoded[used], h[used], degree, question.log, n_pools)
         design = np.zeros((len(h), model.degree + 1))
         design[used] = model.design(variable.encoded[used])
         result.levels["weight"] = h

@@ -182,7 +182,7 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
         results, variables = {}, {}
         for question in questions:
             name = question.name
-            results[name] = Result(name, _obstacle(study, question))
+            results[name] = Result(name, _obstacle(study, name, X))
             if not results[name].note:
                 variables[name] = self._variable(study, question)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -299,8 +299,14 @@ def _check_question(question: Question, frame: pd.DataFrame) -> None:
         raise ValueError(f"{question.name!r} is not numeric. Use TMLEEffect for its levels.")
 
 
-def _obstacle(study: Study, question: Question) -> str:
+def _obstacle(study: Study, name: Hashable, X: Any) -> str:
     """Why a variable gets no analysis at all, if so."""
-    if question.name not in study.names:
-        return f"set aside: the column {study.flags[question.name].reason}"
-    return "" if study.frame[question.name].nunique() > 1 else "not identified: it never varies"
+    if name not in study.names:
+        return f"set aside: the column {study.flags[name].reason}"
+    # SemanticClassesCV.fit_transform leaves this mark on the frame that it returns.
+    if name in getattr(X, "attrs", {}).get("chosen_by_outcome", ()):
+        return (
+            "not tested: its classes were chosen by this outcome on these rows. Choose them on "
+            "half of the words and estimate on the others, or fix them with SemanticClasses"
+        )
+    return "" if study.frame[name].nunique() > 1 else "not identified: it never varies"

@@ -12,8 +12,10 @@ from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._targeting import Problem, target_plain, target_robust
 
 FLOOR = 5.0  # propensities are floored at FLOOR / (sqrt(n) ln n), n the effective number of rows,
-MAX_RATIO = 5.0  # or at the level's overall share over MAX_RATIO if that is less,
-VARIANCE_FLOOR = 0.5  # and at this fraction of the floor in the variance
+MAX_RATIO = 2.0  # or at the level's overall share over MAX_RATIO if that is less
+# The variance allows for rows below the floor as if they were at it. A curve carries its models
+# across many values at once, so there the allowance is this much larger, and shared by the values.
+CURVE_ALLOWANCE = 2.0
 
 
 class Estimands:
@@ -21,7 +23,7 @@ class Estimands:
 
     def __init__(self, study: Study, variable: Variable, nuisance: Nuisance, robust: bool) -> None:
         kept = slice(None) if variable.observed.all() else variable.observed
-        self.robust = robust
+        self.robust, self.is_curve = robust, variable.is_curve
         self.rows = np.flatnonzero(variable.observed)
         self.y, self.level, self.pool = study.y[kept], variable.level[kept], variable.pool
         self.clusters = study.clusters[kept]
@@ -62,12 +64,14 @@ class Estimands:
         floor = self.floor(rows)
         # Within a pool, values are taken to be as frequent in every context as they are overall.
         within = self.shares / np.bincount(self.pool, self.shares)[self.pool]
-        balance = population / np.maximum(g, floor)[places] / within[level]
+        floored = np.maximum(g, floor)
+        balance = population / floored[places] / within[level]
         problem = self._problem(rows, level, self.q[rows], population, balance)
-        g = np.maximum(g, floor * VARIANCE_FLOOR)[:, self.pool] * within
-        return target_robust(
-            problem, g, self.dependence, np.eye(len(floor))[self.pool] * within[:, None]
-        )
+        missing = (1 - g / floored) / floored if self.is_curve else np.zeros((1, len(floor)))
+        inverse = (1 / floored - missing)[:, self.pool] / within
+        basis = np.eye(len(floor))[self.pool] * within[:, None]
+        common = CURVE_ALLOWANCE * missing[:, self.pool] if self.is_curve else None
+        return target_robust(problem, inverse, self.dependence, basis, common)
 
     def overlap(self, level: int, reference: int, rows: np.ndarray) -> Estimates:
         """Two levels' probabilities where both occur, weighted by ``g1 * g0 / (g1 + g0)``.

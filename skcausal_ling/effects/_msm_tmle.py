@@ -25,8 +25,9 @@ class MSMTMLE(BaseEffect):
         The column, by its label or, for an array, its position: a count or any other number.
     degree : int, default=None
         Degree of the logistic polynomial, lowered if there are too few values for it. The default
-        is a curve flexible enough to be read as the truth: a cubic, in the log of a long-tailed
-        variable. Under ``method="paper"`` the default is the paper's quadratic.
+        is a curve flexible enough to be read as the truth: a cubic (with many well-filled values a
+        quartic), in the log of a long-tailed variable. Under ``method="paper"`` the default is the
+        paper's quadratic.
     log : bool, default=None
         Whether the polynomial is in the log of the value. ``None`` takes logs only for the
         default curve, so that a ``degree`` alone gives the paper's polynomial in the value itself.

@@ -138,6 +138,8 @@ class FactorResult(Result):
             )
         ratio = scale != "difference"
         row |= estimate_rows(contrast(both, scale), alpha, ratio)[0]
+        if not ratio:
+            row |= {end: np.clip(row[end], -1, 1) for end in ("ci_low", "ci_high")}
         if scale == "risk_ratio":
             nearest = np.clip(1, row["ci_low"], row["ci_high"])
             row |= {"e_value": e_value(row["estimate"]), "e_value_ci": e_value(nearest)}

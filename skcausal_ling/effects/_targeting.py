@@ -18,7 +18,7 @@ from skcausal_ling.effects._dependence import Dependence
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates, positive_part
 
-PRIOR_PRECISION = 1.0  # of each robust fluctuation, on the log odds scale
+PRIOR_PRECISION = 2.0  # of each robust fluctuation, on the log odds scale
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,19 @@ def target_plain(problem: Problem, g: np.ndarray | None, basis: np.ndarray) -> E
 
 
 def target_robust(
-    problem: Problem, g: np.ndarray | None, dependence: Dependence, basis: np.ndarray
+    problem: Problem,
+    inverse: np.ndarray | None,
+    dependence: Dependence,
+    basis: np.ndarray,
+    common: np.ndarray | None = None,
 ) -> Estimates:
     """One penalised intercept for each pool of levels, with the inverse propensity as a weight.
 
     ``basis[k, b]`` is level k's share of pool b; the identity keeps the levels apart. The variance
     is the larger of two. One is a jackknife of this step over groups, with the models fixed. The
-    other is what the models themselves imply, and it counts through ``g`` the rare, heavily
-    weighted rows that this sample happens to lack.
+    other is what the models themselves imply, and through ``inverse``, the (n, K) inverse
+    propensities, it counts the rare, heavily weighted rows that this sample happens to lack.
+    ``common`` is a further part of those whose noise all the levels share.
     """
     y, level, population = problem.y, problem.level, problem.population
     pool, share = basis.argmax(axis=1), basis.max(axis=1)
@@ -104,13 +109,16 @@ def target_robust(
     p = np.where(use_initial[level], problem.q_observed, fitted)
     noise = problem.balance * np.sqrt(dependence.variance(p))
     seen = np.bincount(level, noise**2, len(pool))
-    unseen = 0 if g is None else np.maximum(population**2 @ (spread / g) - seen, 0)
+    unseen = 0 if inverse is None else np.maximum(population**2 @ (spread * inverse) - seen, 0)
     by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, len(pool), noise)
     modelled = (
         between_rows
         + np.diag(dependence.own * seen + dependence.dispersion * unseen)
         + dependence.shared * (by_group.T @ by_group).toarray()
     )
+    if common is not None:
+        errors = population[:, None] * np.sqrt(spread * common)
+        modelled += dependence.dispersion * errors.T @ errors
     return _estimates(problem, means, influences, (modelled,))
 
 

@@ -15,8 +15,6 @@ from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates
 from skcausal_ling.learners._terms import is_long_tailed
 
-FLEXIBLE_DEGREE = 3
-
 
 @dataclass(frozen=True)
 class WorkingModel:
@@ -32,14 +30,15 @@ class WorkingModel:
 
     @classmethod
     def choose(
-        cls, values: np.ndarray, h: np.ndarray, degree: int | None, log: bool | None
+        cls, values: np.ndarray, h: np.ndarray, degree: int | None, log: bool | None, n_pools: int
     ) -> WorkingModel:
-        """``values`` are those with a positive weight ``h``."""
+        """``values`` are those with a positive weight ``h``. The default curve is a cubic, or a
+        quartic if the values fall into eight or more well-filled pools."""
         if log is None:
             log = degree is None and is_long_tailed(values, h)
         if log and values.min() < 0:
             raise ValueError(f"log=True cannot take the value {values.min():g}.")
-        degree = min(FLEXIBLE_DEGREE if degree is None else degree, len(values) - 1)
+        degree = min(3 + (n_pools >= 8) if degree is None else degree, len(values) - 1)
         shift = int(values.min() == 0) if log else None
         x = values if shift is None else np.log(values + shift)
         return cls(degree, shift, (x.min(), x.max()))

@@ -175,9 +175,9 @@ def lcod():
     table = table[table["isDative"].astype(bool)].reset_index(drop=True)
     names = ["Given", "Definite", "Pronominal", "Number"]
     X = table[[role + name for role in ("theme", "recipient") for name in names] + ["verbSense"]]
-    X = as_text(X.map(str).astype(object).fillna("none")).assign(
-        themeLength=table["themeLength"].astype(int)
-    )
+    complete = X.notna().all(axis=1) & (X != "UNK").all(axis=1)
+    X, table = X[complete].reset_index(drop=True), table[complete].reset_index(drop=True)
+    X = as_text(X.astype(str)).assign(themeLength=table["themeLength"].astype(int))
     return Design(X, fitted_truth(X, table["structure"] == "PP"), n_groups=3000, group_sd=0)
 
 

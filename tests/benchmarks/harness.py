@@ -8,12 +8,19 @@ import os
 import subprocess
 import sys
 import textwrap
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 SIZES = ("small", "usual", "large")
 ROOT = Path(__file__).parents[2]
+# A child's peak memory starts from its parent's, so commands are started by a small process.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print("\\0", seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True)
@@ -65,15 +72,9 @@ def rscript():
 
 def time_command(command):
     """Time a whole command. ``result`` is what it printed."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command[0]} failed with exit code {process.returncode}")
-    cpu = usage.ru_utime + usage.ru_stime
-    return Timing(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024, output)
+    launch = [sys.executable, "-c", LAUNCHER, *command]
+    output, _, usage = subprocess.check_output(launch, text=True, cwd=ROOT).rpartition("\0")
+    return Timing(*map(float, usage.split()), output)
 
 
 def time_python(setup, job, python=sys.executable):

@@ -56,7 +56,7 @@ def test_joint_inference(effects):
     assert (s["p_adjusted"] >= s["p_value"]).all()
     assert (s["p_adjusted"] <= len(s) * s["p_value"] * (1 + 1e-9)).all()
     tests = effects.joint_tests().set_index("variable")
-    assert tests["df"].tolist() == [1, 2, 3, 3]
+    assert tests["df"].tolist() == [1, 2, 3, 4]
     assert tests["p_value"]["animate"] == pytest.approx(s["p_value"][0])
     refit = TMLEEffect("access", "new", **quick()).fit(X, y, groups).joint_tests()
     assert refit["statistic"][0] == pytest.approx(tests["statistic"]["access"])
@@ -226,3 +226,11 @@ def test_the_dative_table(data_dir):
     assert theme["poor_overlap"] and theme["overlap_ci_low"] > 0
     curve = effects.curve("LengthOfTheme", [1, 10])
     assert curve["ci_low"][0] > curve["ci_high"][1]
+
+
+def test_classes_chosen_by_the_outcome_are_not_tested():
+    table = X.copy()
+    table.attrs["chosen_by_outcome"] = ["access"]
+    summary = VariableEffects(["animate", "access"], **quick()).fit(table, y).summary()
+    assert summary["estimate"].isna().tolist() == [False, True]
+    assert "chosen by this outcome" in summary["note"][1]

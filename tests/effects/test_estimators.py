@@ -157,14 +157,14 @@ def test_groups_reach_the_estimator_in_a_pipeline_and_a_search(routing):
 
 
 class Spy(LogisticRegression):
-    """Fails if asked about a speaker (the last column) whom it was trained on."""
+    """Fails if asked about a new row (by z) of a speaker (the last column) whom it has met."""
 
     def fit(self, X, y, sample_weight=None):
-        self.speakers_ = set(X[:, -1])
+        self.rows_, self.speakers_ = X[:, -2], set(X[:, -1])
         return super().fit(X[:, :-1], y, sample_weight)
 
     def predict_proba(self, X):
-        assert len(X) == 1 or not self.speakers_ & set(X[:, -1])  # one row checks the final fit
+        assert not self.speakers_ & set(X[~np.isin(X[:, -2], self.rows_), -1])
         return super().predict_proba(X[:, :-1])
 
 
