@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -16,6 +18,9 @@ MAX_RATIO = 2.0  # or at the level's overall share over MAX_RATIO if that is les
 # The variance allows for rows below the floor as if they were at it. A curve carries its models
 # across many values at once, so there the allowance is this much larger, and shared by the values.
 CURVE_ALLOWANCE = 2.0
+# The overlap population is defined by the fitted propensities, whose second-order error no
+# influence curve holds. Its modelled variance is raised by this factor, found by simulation.
+OVERLAP_ALLOWANCE = 1.15
 
 
 class Estimands:
@@ -86,9 +91,10 @@ class Estimands:
         other = (g[np.arange(len(rows)), 1 - own] / g.sum(axis=1)).clip(1e-6)
         weights = self.weights[rows] / (self.weights[rows] @ other**2)
         problem = self._problem(rows, own, self.q[pair], weights * other**2, weights * other)
-        if self.robust:
-            return target_robust(problem, None, self.dependence, np.eye(2))
-        return target_plain(problem, None, np.eye(2))
+        if not self.robust:
+            return target_plain(problem, None, np.eye(2))
+        both = target_robust(problem, None, self.dependence, np.eye(2))
+        return replace(both, bounds=tuple(OVERLAP_ALLOWANCE * bound for bound in both.bounds))
 
     def frequency_influence(self) -> sparse.csr_array:
         """Each group's part in the frequency of each level."""
