@@ -84,8 +84,7 @@ def _span(levels: pd.Series) -> Any:
 class _Analysis:
     def __init__(self, study: Study, variable: Variable, question: Question, data: Estimands):
         self.study, self.variable, self.question, self.data = study, variable, question, data
-        floored = np.maximum(data.g, data.floor())
-        self.support = Support.measure(study, variable, data.g, floored, data.weights)
+        self.support = Support.measure(study, variable, data.g, data.floor(), data.weights)
         self.pools = variable.pool[data.level]
 
     def run(self, among: np.ndarray) -> Result:

@@ -11,12 +11,12 @@ from skcausal_ling.effects._dependence import Dependence, measure_dependence
 from skcausal_ling.effects._inference import Estimates
 from skcausal_ling.effects._nuisance import Nuisance
 from skcausal_ling.effects._study import Study, Variable
-from skcausal_ling.effects._targeting import Problem, target_plain, target_robust
+from skcausal_ling.effects._targeting import Floored, Problem, target_plain, target_robust
 
 FLOOR = 5.0  # propensities are floored at FLOOR / (sqrt(n) ln n), n the effective number of rows,
 MAX_RATIO = 2.0  # or at the level's overall share over MAX_RATIO if that is less
-# The variance allows for rows below the floor as if they were at it. A curve carries its models
-# across many values at once, so there the allowance is this much larger, and shared by the values.
+# A curve carries its models across many values at once, so its allowance for extrapolation is
+# this much larger, and shared by the values. The factor was found by simulation.
 CURVE_ALLOWANCE = 2.0
 # The overlap population is defined by the fitted propensities, whose second-order error no
 # influence curve holds. Its modelled variance is raised by this factor, found by simulation.
@@ -39,8 +39,9 @@ class Estimands:
         # A prediction of exactly 0 or 1 has no log odds to move and implies no variance.
         edge = min(0.002, study.y.mean() / 50, (1 - study.y.mean()) / 50) if robust else 1e-9
         self.q_observed = nuisance.q_observed[kept].clip(edge, 1 - edge)
-        self.q = nuisance.q[kept].clip(edge, 1 - edge)
-        self.g = np.maximum(nuisance.g[kept], 1e-12)
+        self.q, self.g = nuisance.q[kept], nuisance.g[kept]
+        self.q.clip(edge, 1 - edge, out=self.q)  # in place: these are the largest arrays of a fit
+        self.g.clip(1e-12, out=self.g)
         self.dependence = Dependence()
         if robust:
             self.dependence = measure_dependence(
@@ -69,14 +70,11 @@ class Estimands:
         floor = self.floor(rows)
         # Within a pool, values are taken to be as frequent in every context as they are overall.
         within = self.shares / np.bincount(self.pool, self.shares)[self.pool]
-        floored = np.maximum(g, floor)
-        balance = population / floored[places] / within[level]
+        balance = population / np.maximum(g[places], floor[places[1]]) / within[level]
         problem = self._problem(rows, level, self.q[rows], population, balance)
-        missing = (1 - g / floored) / floored if self.is_curve else np.zeros((1, len(floor)))
-        inverse = (1 / floored - missing)[:, self.pool] / within
-        basis = np.eye(len(floor))[self.pool] * within[:, None]
-        common = CURVE_ALLOWANCE * missing[:, self.pool] if self.is_curve else None
-        return target_robust(problem, inverse, self.dependence, basis, common)
+        pools = np.eye(len(floor))[self.pool] * within[:, None]
+        support = Floored(g, floor, CURVE_ALLOWANCE if self.is_curve else 0)
+        return target_robust(problem, self.dependence, pools, support)
 
     def overlap(self, level: int, reference: int, rows: np.ndarray) -> Estimates:
         """Two levels' probabilities where both occur, weighted by ``g1 * g0 / (g1 + g0)``.
@@ -93,7 +91,7 @@ class Estimands:
         problem = self._problem(rows, own, self.q[pair], weights * other**2, weights * other)
         if not self.robust:
             return target_plain(problem, None, np.eye(2))
-        both = target_robust(problem, None, self.dependence, np.eye(2))
+        both = target_robust(problem, self.dependence, np.eye(2))
         return replace(both, bounds=tuple(OVERLAP_ALLOWANCE * bound for bound in both.bounds))
 
     def frequency_influence(self) -> sparse.csr_array:

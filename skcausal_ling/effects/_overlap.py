@@ -28,9 +28,9 @@ class Support:
 
     @classmethod
     def measure(
-        cls, study: Study, variable: Variable, g: np.ndarray, floored: np.ndarray, w: np.ndarray
+        cls, study: Study, variable: Variable, g: np.ndarray, floor: np.ndarray, w: np.ndarray
     ) -> Support:
-        """``g``, ``floored`` and the weights ``w`` (sum one) are for the rows with a value."""
+        """``g`` and the weights ``w`` (sum one) are for the rows with a value."""
         shares = np.bincount(variable.pool[variable.level[variable.observed]], w, g.shape[1])
         # A level that is rare everywhere is short of rows, not of overlap.
         absent = g < np.minimum(0.01, shares / 10)
@@ -44,7 +44,7 @@ class Support:
         return cls(
             absent,
             w,
-            1 / (w**2 @ (1 / floored)) / study.repeats,
+            1 / (w**2 @ (1 / np.maximum(g, floor))) / study.repeats,
             np.reshape(causes, (-1, g.shape[1])),
             [study.names[j] for j in variable.adjust],
         )

@@ -19,6 +19,7 @@ from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates, positive_part
 
 PRIOR_PRECISION = 2.0  # of each robust fluctuation, on the log odds scale
+_BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,19 @@ class Problem:
     balance: np.ndarray  # weights that make each level's rows stand for the population
     clusters: np.ndarray  # (n, 1) group codes; for two-way clustering (n, 3), the last crossed
     n_clusters: tuple[int, ...]  # of the whole table, so that results on subsets can be stacked
+
+
+@dataclass(frozen=True)
+class Floored:
+    """The propensities (n, pools) and their floors.
+
+    The variance treats a row below the floor as if it were at it: the allowance for extrapolation.
+    With a ``shared_allowance``, that part is multiplied by it and is one error for all levels.
+    """
+
+    g: np.ndarray
+    floor: np.ndarray
+    shared_allowance: float = 0.0
 
 
 def target_plain(problem: Problem, g: np.ndarray | None, basis: np.ndarray) -> Estimates:
@@ -60,19 +74,14 @@ def target_plain(problem: Problem, g: np.ndarray | None, basis: np.ndarray) -> E
 
 
 def target_robust(
-    problem: Problem,
-    inverse: np.ndarray | None,
-    dependence: Dependence,
-    basis: np.ndarray,
-    common: np.ndarray | None = None,
+    problem: Problem, dependence: Dependence, basis: np.ndarray, support: Floored | None = None
 ) -> Estimates:
     """One penalised intercept for each pool of levels, with the inverse propensity as a weight.
 
     ``basis[k, b]`` is level k's share of pool b; the identity keeps the levels apart. The variance
     is the larger of two. One is a jackknife of this step over groups, with the models fixed. The
-    other is what the models themselves imply, and through ``inverse``, the (n, K) inverse
-    propensities, it counts the rare, heavily weighted rows that this sample happens to lack.
-    ``common`` is a further part of those whose noise all the levels share.
+    other is what the models themselves imply, and through ``support`` it counts the rare, heavily
+    weighted rows that this sample happens to lack.
     """
     y, level, population = problem.y, problem.level, problem.population
     pool, share = basis.argmax(axis=1), basis.max(axis=1)
@@ -84,10 +93,11 @@ def target_robust(
     offset = logit(problem.q_observed)
     shift = fit_logistic(y, weights, pool[level], np.eye(n_pools), offset, penalty=penalty)[pool]
     fitted = expit(offset + shift[level])
-    q = problem.q * np.exp(shift)
-    q /= q + 1 - problem.q
+    q = logit(problem.q)
+    q += shift
+    expit(q, out=q)
     means = population @ q
-    slope = population @ (q * (1 - q))
+    slope = means - np.einsum("i,ik,ik->k", population, q, q)
     score, information = weights * (y - fitted), weights * fitted * (1 - fitted)
     curvature = np.bincount(pool[level], information, n_pools) + penalty
 
@@ -97,29 +107,58 @@ def target_robust(
         steps.data /= curvature[removed.indices] - removed.data
         plug_in = _group_means(c, n, population, q, means)
         if not influences:
-            between_rows = plug_in.T @ plug_in
+            between_groups = plug_in.T @ plug_in
         plug_in /= np.maximum(1 - np.bincount(c, population, n), 1e-3)[:, None]
         plug_in += steps[:, pool].multiply(slope).toarray()
         influences.append(plug_in)
 
-    # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger spread.
-    spread, initial_spread = dependence.variance(q), dependence.variance(problem.q)
-    use_initial = population @ initial_spread > population @ spread
-    spread[:, use_initial] = initial_spread[:, use_initial]
-    p = np.where(use_initial[level], problem.q_observed, fitted)
-    noise = problem.balance * np.sqrt(dependence.variance(p))
-    seen = np.bincount(level, noise**2, len(pool))
-    unseen = 0 if inverse is None else np.maximum(population**2 @ (spread * inverse) - seen, 0)
-    by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, len(pool), noise)
-    modelled = (
-        between_rows
-        + np.diag(dependence.own * seen + dependence.dispersion * unseen)
-        + dependence.shared * (by_group.T @ by_group).toarray()
+    # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger variance.
+    before, after = (
+        sum(population[rows] @ dependence.variance(p[rows]) for rows in _blocks(q))
+        for p in (problem.q, q)
     )
-    if common is not None:
-        errors = population[:, None] * np.sqrt(spread * common)
-        modelled += dependence.dispersion * errors.T @ errors
-    return _estimates(problem, means, influences, (modelled,))
+    use_initial = np.greater(before, after)
+    np.copyto(q, problem.q, where=use_initial)
+    own = np.where(use_initial[level], problem.q_observed, fitted)
+    noise = _modelled_noise(problem, q, own, dependence, basis, support)
+    return _estimates(problem, means, influences, (between_groups + noise,))
+
+
+def _modelled_noise(
+    problem: Problem,
+    q: np.ndarray,
+    own: np.ndarray,
+    dependence: Dependence,
+    basis: np.ndarray,
+    support: Floored | None,
+) -> np.ndarray:
+    """The covariance of the weighted residual sums, if the outcome has the probabilities ``q``
+    (``own`` as observed): for the rows at hand, topped up to what the propensities imply."""
+    level, n_levels = problem.level, len(basis)
+    noise = problem.balance * np.sqrt(dependence.variance(own))
+    seen = np.bincount(level, noise**2, n_levels)
+    by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, n_levels, noise)
+    covariance = dependence.own * np.diag(seen) + dependence.shared * (by_group.T @ by_group)
+    if support is None:
+        return covariance
+    pool, share = basis.argmax(axis=1), basis.max(axis=1)
+    expected, common = np.zeros(n_levels), np.zeros((n_levels, n_levels))
+    for rows in _blocks(q):
+        variance = problem.population[rows, None] ** 2 * dependence.variance(q[rows])
+        inverse = 1 / np.maximum(support.g[rows], support.floor)
+        if support.shared_allowance:
+            extrapolated = inverse * (1 - support.g[rows] * inverse).clip(0)
+            errors = np.sqrt(variance * extrapolated[:, pool])
+            common += support.shared_allowance * errors.T @ errors
+            inverse -= extrapolated
+        expected += (variance * inverse[:, pool]).sum(axis=0) / share
+    return covariance + dependence.dispersion * (np.diag((expected - seen).clip(0)) + common)
+
+
+def _blocks(matrix: np.ndarray) -> list[slice]:
+    """Runs of rows small enough for temporary copies."""
+    step = max(_BLOCK_CELLS // matrix.shape[1], 1)
+    return [slice(start, start + step) for start in range(0, len(matrix), step)]
 
 
 def _sums(

@@ -12,7 +12,7 @@ from skcausal_ling import MSMTMLE, TMLEEffect
 from skcausal_ling.effects import _targeting
 from skcausal_ling.effects._dependence import Dependence
 from skcausal_ling.effects._results import contrast
-from skcausal_ling.effects._targeting import Problem, target_plain, target_robust
+from skcausal_ling.effects._targeting import Floored, Problem, target_plain, target_robust
 from tests.effects.tables import glm, simulate
 
 # Estimate and standard error of R tmle 2.1.1, with 1/g as the weight and as the covariate.
@@ -56,7 +56,7 @@ def test_both_methods_agree_with_r_tmle():
     problem, g = as_problem(nuisances())
     estimate, error = R_TMLE["covariate"]
     paper = target_plain(problem, g, np.array([[-1.0], [1.0]]))
-    for means in (paper, target_robust(problem, 1 / g, Dependence(), np.eye(2))):
+    for means in (paper, target_robust(problem, Dependence(), np.eye(2), Floored(g, np.zeros(2)))):
         effect = contrast(means.select([1, 0]))
         assert abs(effect.values[0] - estimate) < 0.15 * error
         assert 0.98 * error < effect.std_error[0] < 1.15 * error
@@ -149,7 +149,7 @@ def test_mean_influence_curve_after_targeting(seed, n):
     problem, g = as_problem(nuisances(n, seed))
     paper = contrast(target_plain(problem, g, np.array([[-1.0], [1.0]])))
     assert abs(paper.influence.sum()) < 1e-9
-    robust = contrast(target_robust(problem, 1 / g, Dependence(), np.eye(2)))
+    robust = contrast(target_robust(problem, Dependence(), np.eye(2), Floored(g, np.zeros(2))))
     assert abs(robust.influence.sum()) < 0.35 * robust.std_error[0]
 
 
@@ -160,7 +160,7 @@ def test_jackknife_equals_targeting_again_without_each_group(monkeypatch):
 
     def means(rows):
         problem, g = as_problem(d[rows], groups[rows])
-        return target_robust(problem, 1 / g, Dependence(), np.eye(2))
+        return target_robust(problem, Dependence(), np.eye(2), Floored(g, np.zeros(2)))
 
     whole = means(groups >= 0)
     slow = np.array([whole.values - means(groups != k).values for k in range(15)])
