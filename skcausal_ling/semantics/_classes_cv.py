@@ -169,7 +169,7 @@ class SemanticClassesCV(SemanticClasses):
     def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
         """Fit and transform, noting in the frame's ``attrs`` which columns ``y`` has shaped.
 
-        The effect estimators read that note, and refuse to test those columns on these rows.
+        The effect estimators read that note, and give those columns no estimate on these rows.
         """
         table = self.fit(X, y).transform(X)
         if len(self.cv_results_) > 1:

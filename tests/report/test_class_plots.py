@@ -4,7 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from skcausal_ling import SemanticClasses, SemanticClassesCV
-from skcausal_ling.report._class_plots import ClassSearchDisplay, DendrogramDisplay
+from skcausal_ling.report import ClassSearchDisplay, DendrogramDisplay
 from skcausal_ling.semantics import score_combined_classes
 from tests.semantics.toys import lookup_space, planted
 

@@ -14,6 +14,7 @@ from skcausal_ling import (
     Frames,
     SemanticClasses,
     SemanticClassesCV,
+    VariableEffects,
     Window,
     find_causatives,
 )
@@ -190,6 +191,23 @@ def test_columns_chosen_on_these_rows_are_marked_through_a_chain():
     )
     assert chain.fit_transform(X, y).attrs == {"chosen_by_outcome": ["verb_class"]}
     assert chain.transform(X).attrs == X.attrs == {}
+
+
+def test_chosen_classes_are_tested_on_other_words_only():
+    vectors, X, y = planted(120, 1200, 3, 2, 0.5, seed=9)
+    X["negated"], half = X.index % 3 == 0, X["verb"].isin(vectors.index[::2])
+    search = SemanticClassesCV(
+        lookup_space(vectors),
+        n_clusters=[2, 3],
+        columns="verb",
+        suffix="_class",
+        vocabulary=X["verb"],
+    )
+    effects = VariableEffects(group_column="verb", weighting="group")
+    reused = make_pipeline(search, effects).fit(X, y)[-1].summary().set_index("variable")
+    assert reused.loc[["verb_class"], "estimate"].isna().all()
+    effects.fit(search.fit(X[half], y[half]).transform(X[~half]), y[~half])
+    assert effects.joint_tests().set_index("variable").loc["verb_class", "p_value"] < 0.001
 
 
 def test_a_search_can_choose_several_levels():

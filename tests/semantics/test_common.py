@@ -31,6 +31,7 @@ ESTIMATORS = {
     ),
     "default space": lambda space: make_space(space[0].corpus, pos="NOUN", n_clusters=2),
     "classes": SemanticClasses,
+    "classes with SVD": lambda space: SemanticClasses(ESTIMATORS["default space"](space)),
     "search": lambda space: SemanticClassesCV(space, n_clusters=[2, 3], n_shuffles=2),
 }
 ON_THEIR_OWN = ["vectorizer", "classes", "search"]
