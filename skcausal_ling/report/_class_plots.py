@@ -118,7 +118,8 @@ class ClassSearchDisplay:
         ax.spines[["top", "right"]].set_visible(False)
         ax.legend(
             [handle for _, handle in legend],
-            [as_text(fill(name, 32, max_lines=3)) for name, _ in legend],
+            # The space keeps matplotlib 3.8 from dropping a name that starts with an underscore.
+            [" " + as_text(fill(name, 32, max_lines=3)) for name, _ in legend],
             loc="upper left",
             bbox_to_anchor=(1, 1),
             ncols=1 + len(legend) // 21,
