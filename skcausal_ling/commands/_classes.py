@@ -53,7 +53,7 @@ def add_classes(
     words = pd.Series(sorted(table[slot].dropna().unique()))
     if slot == outcome or not pd.api.types.is_string_dtype(words) or len(words) < _MIN_WORDS:
         raise ValueError(
-            f"--slot must name a column of at least {_MIN_WORDS} different lemmas, but {slot!r} has "
+            f"--slot needs a column of at least {_MIN_WORDS} different lemmas, but {slot!r} has "
             f"{describe_outcome(table[slot])}."
         )
     console.step(f"Counting the contexts of {len(words):,} words ...")

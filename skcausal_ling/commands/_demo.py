@@ -56,16 +56,16 @@ def _dative(args: Namespace, outputs: Outputs, console: Console) -> None:
 
 def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
     console.quiet = True
-    truth = make_corpus(n_occurrences=3000, n_verbs=120, n_classes=3, random_state=args.seed)
+    truth = make_corpus(random_state=args.seed)
     corpus = Corpus(truth.path, cache=False)
     console.say(
-        f"SIMULATED DATA: a parsed corpus of {corpus.n_words:,} nonce-Dutch words with planted verb "
-        "classes and effects. Nothing below is a finding about Dutch."
+        f"SIMULATED DATA: a parsed corpus of {corpus.n_words:,} nonce-Dutch words with planted "
+        "verb classes and effects. Nothing below is a finding about Dutch."
     )
     table = find_causatives(corpus)
     console.heading(
-        f"1. Extraction. Found {len(table):,} causatives ({describe_outcome(table['construction'])}); "
-        f"{len(truth.frame):,} were planted."
+        f"1. Extraction. Found {len(table):,} causatives "
+        f"({describe_outcome(table['construction'])}); {len(truth.frame):,} were planted."
     )
     options = _options(args, "classes CORPUS TABLE --slot verb --outcome construction")
     search, table = add_classes(corpus, table, "verb", "construction", options, console)
@@ -87,7 +87,8 @@ def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
     )
     console.heading(
         f"4. Effects on the probability of {effects.pos_label_}, in percentage points. Classes are "
-        "tested on the verbs that the search did not see."
+        "tested on the verbs that the search did not see. By chance, about one interval in twenty "
+        "misses the truth."
     )
     console.table(_beside_truth(analysis, truth, found))
     console.quiet = False

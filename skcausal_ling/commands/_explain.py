@@ -13,10 +13,13 @@ from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT, Plan
 from skcausal_ling.effects import VariableEffects
 from skcausal_ling.effects._screening import screen
-from skcausal_ling.report import effects_table, findings
+from skcausal_ling.report import EffectsReport, effects_table, findings
 from skcausal_ling.report._findings import KINDS
+from skcausal_ling.report._reading import redundancy
 from skcausal_ling.report._tables import subgroups_table
-from skcausal_ling.report._wording import Style, counted, listed, p_clause
+from skcausal_ling.report._wording import BLANK, Style, counted, listed, p_clause
+
+_MAX_REASONS = 8
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -116,14 +119,12 @@ class Analysis:
         return self._fit(X, groups, variables=[name], reference=reference, weighting="group")
 
     def save(self, outputs: Outputs, source: str) -> None:
-        from skcausal_ling.report import EffectsReport
-
         fits, scale = [self.effects, *self.class_effects], self.args.scale
         for path in outputs.tables:
             rounded = path.suffix.lower() == ".tex"
             parts = [effects_table(f, scale=scale) if rounded else f.summary(scale) for f in fits]
             outputs.add_table(pd.concat(parts, ignore_index=True), [path])
-        title = f"{self.plan.outcome} in {source}: what favours {self.effects.pos_label_}?"
+        title = f"What favours {self.effects.pos_label_} in {source}?"
         settings = {"class_effects": self.class_effects, "title": title, "scale": scale}
         outputs.add_report(
             lambda: EffectsReport(
@@ -149,6 +150,8 @@ class Analysis:
                 f"Do the classes of {test['variable']} differ? {p_clause(test['p_value'])}"
             )
             self._show_effects(fitted)
+        if warning := redundancy(effects.summary()):
+            console.heading(f"WARNING: {warning} Choose them with --variables A B C --adjust.")
         for flag in effects.flagged_columns_.itertuples():
             if flag.set_aside:
                 console.heading(f"Set aside: {flag.column} {flag.reason}.")
@@ -161,8 +164,8 @@ class Analysis:
     def _show_effects(self, effects: Any) -> None:
         console, scale = self.console, self.args.scale
         found, table = findings(effects, scale=scale), effects_table(effects, scale=scale)
-        if len(table):
-            console.table(table)
+        if len(answered := table[table["p"] != BLANK]):
+            console.table(answered)
         if "Where both occur" in table:
             console.heading(
                 "Where the last column is filled, overlap is poor: one level hardly occurs in many "
@@ -176,5 +179,7 @@ class Analysis:
                 "No answer for these. To study one, --drop the column that determines it; if that "
                 "holds words, make it the --groups, with --weighting group."
             )
-            for sentence in found["sentence"][lost]:
+            for sentence in found["sentence"][lost][:_MAX_REASONS]:
                 console.say(sentence, "  - ")
+            if lost.sum() > _MAX_REASONS:
+                console.say(f"and {lost.sum() - _MAX_REASONS} more: see --report.", "  - ")

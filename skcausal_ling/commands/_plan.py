@@ -95,8 +95,8 @@ def _positive(outcome: pd.Series, text: str | None) -> Any:
         raise ValueError(f"{outcome.name!r} never varies, so there is no choice to explain.")
     if text is None and outcome.nunique() > 2:
         raise ValueError(
-            f"{outcome.name!r} has {outcome.nunique():,} values ({describe_outcome(outcome)}). Name "
-            "the one to explain with --positive, or leave some out with --where."
+            f"{outcome.name!r} has {outcome.nunique():,} values ({describe_outcome(outcome)}). "
+            "Name the one to explain with --positive, or leave some out with --where."
         )
     return None if text is None else level(outcome, "--positive", text)
 

@@ -131,7 +131,7 @@ def verdict(search: Any) -> str:
     )
     return (
         f"The search chose {best['n_clusters']} classes from the context {best['context']}. On "
-        f"words not seen with the outcome they predict it with C = {number(best['heldout_c_index'])} "
+        f"words whose outcomes were hidden, they predict with C = {number(best['heldout_c_index'])} "
         f"(standard error {number(best['heldout_std_error'])}), against "
         f"{number(best['heldout_chance_c_index'])} for shuffled classes: {judgement}."
     )

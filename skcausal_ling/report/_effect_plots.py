@@ -268,8 +268,9 @@ class OverlapDisplay(Display):
         ]
         for rows, sign, look in sides:
             shares = np.histogram(log_odds[rows], edges)[0] / max(rows.sum(), 1)
-            ax.bar(edges[:-1], sign * shares, edges[1] - edges[0], align="edge", **look)
+            ax.stairs(sign * shares, edges, fill=True, **look)
         ax.axhline(0, color="black", linewidth=0.8)
+        ax.use_sticky_edges = False
         ticks = [0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999]
         ax.set_xticks(logit(ticks), [f"{100 * tick:g}%" for tick in ticks])
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):.3g}%")

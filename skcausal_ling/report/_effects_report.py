@@ -20,7 +20,7 @@ from skcausal_ling.report._findings import KINDS, findings
 from skcausal_ling.report._html import Html, Picture, Report, alert, bullets, folded, table, tag
 from skcausal_ling.report._methods import assumptions, methods_paragraph
 from skcausal_ling.report._model_plots import ReliabilityDisplay, WeightsDisplay
-from skcausal_ling.report._reading import check_effects, contrast_rows, term_rows
+from skcausal_ling.report._reading import check_effects, contrast_rows, redundancy, term_rows
 from skcausal_ling.report._regression import logistic_regression
 from skcausal_ling.report._tables import (
     comparison_table,
@@ -30,7 +30,11 @@ from skcausal_ling.report._tables import (
 )
 from skcausal_ling.report._wording import Style, counted, listed, p_clause, percent
 
-_HEADINGS = ("What makes a difference", "Clear only where both levels occur", "No clear effect")
+_HEADINGS = {
+    "What makes a difference": "",
+    "Clear only where both levels occur": "These are not corrected for the number of comparisons.",
+    "No clear effect": "This is not “no effect”: the interval says how large one could be.",
+}
 _MAX_OVERLAP_PLOTS = 6
 
 
@@ -102,7 +106,7 @@ class EffectsReport(Report):
             columns=[row.column for row in flags.itertuples() if row.set_aside]
         )
         if not known.all():
-            self.notes.append(f"{counted((~known).sum(), 'row')} had no outcome and were left out.")
+            self.notes.append(f"Left out for having no outcome: {counted((~known).sum(), 'row')}.")
         self._grouping = "" if codes is None else counted(n_groups, "group")
         if names := effects.group_column or getattr(groups, "name", None):
             first, *second = names if isinstance(names, list) else [names]
@@ -150,6 +154,7 @@ class EffectsReport(Report):
             for flag in effects.flagged_columns_.itertuples()
             if not flag.set_aside
         ]  # fmt: skip
+        alarms += filter(None, [redundancy(self._summary)])
         if effects.method == "paper":
             alarms.append(
                 "The paper's method was used. Its intervals are too narrow where overlap is poor."
@@ -220,7 +225,7 @@ class EffectsReport(Report):
         explanation = (
             "Each curve sets one number to each value in turn and keeps the rest of every row. Its "
             "band holds for the whole curve at once. The dots are each value's own estimate, and "
-            "the bars show how much each value counts. The rarest values at either end are not drawn."
+            "the bars show how much each value counts. The rarest values are not drawn."
         )
         figures = (self._figure(f"curve {name}", "") for name in self._curves)
         terms = table(curves_table(self.effects, confidence=self.style.confidence), latex=True)
@@ -234,7 +239,7 @@ class EffectsReport(Report):
         test, found = fitted.joint_tests().iloc[0], self._findings(fitted)
         verdict = "differ" if test["p_value"] < self.style.alpha else "do not clearly differ"
         text = (
-            f"The evidence about a class is its words, so each of {counted(fitted.n_groups_, 'word')} "
+            f"A class is known by its words, so each of {counted(fitted.n_groups_, 'word')} "
             f"({counted(len(fitted.outcome_predictions_), 'row')}) has one vote here."
         )
         if pd.notna(test["p_value"]):
@@ -299,9 +304,10 @@ class EffectsReport(Report):
             f"counts equally. Standard errors are {errors}, and brackets hold {style.ci}s. Its odds "
             "ratios are also turned into points (average marginal effects). It assumes that log "
             "odds add up and that numbers act in straight lines, which buys narrower intervals and "
-            "an answer even where no rows support one. A dash marks a term that it cannot estimate."
+            "an answer even where no rows support one. A dash marks a term it cannot estimate."
         )
-        return [tag("p", explanation), table(comparison_table(summary, fit, style), latex=True)]
+        rows = comparison_table(summary, fit, style)
+        return [tag("p", explanation), table(rows, latex=True)] if len(rows) else []
 
     def _model(self) -> list[Html]:
         probability = self.effects.outcome_predictions_["probability"]
@@ -311,7 +317,7 @@ class EffectsReport(Report):
         text = (
             f"On rows {rows}, the model behind the effects has a concordance index C of "
             f"{c_index(self._positive, probability):.2f} (0.5 is chance), and predicts "
-            f"{percent(correct)} of choices. Always guessing the commoner one gets {percent(baseline)}."
+            f"{percent(correct)} of choices. Guessing the commoner one gets {percent(baseline)}."
         )
         figures = (
             self._figure("calibration", "Dots near the diagonal mean trustworthy probabilities."),
@@ -322,16 +328,9 @@ class EffectsReport(Report):
 
 def _answered(found: pd.DataFrame) -> list[Html]:
     parts = []
-    for kind, heading in zip(KINDS, _HEADINGS, strict=False):
+    for kind, (heading, remark) in zip(KINDS, _HEADINGS.items(), strict=False):
         if len(rows := found[found["kind"] == kind]):
-            parts += [tag("h3", heading), _sentences(rows)]
-    if (found["kind"] == KINDS[2]).any():
-        parts.append(
-            tag(
-                "p",
-                "“No clear effect” is not “no effect”: the interval says how large one could be.",
-            )
-        )
+            parts += [tag("h3", heading), tag("p", remark) if remark else Html(), _sentences(rows)]
     return parts or [tag("p", "The data identify none of the effects; the reasons follow.")]
 
 

@@ -14,7 +14,7 @@ from skcausal_ling.report._reading import (
     term_rows,
     usual_range,
 )
-from skcausal_ling.report._wording import SCALE_NAMES, Style, p_clause, percent, quantity
+from skcausal_ling.report._wording import SCALE_NAMES, Style, listed, p_clause, percent, quantity
 
 KINDS = ("effect", "effect in overlap", "no clear effect", "no answer")
 _BEND = 0.03  # a curve that strays this far beyond its ends is not said simply to rise or fall
@@ -53,7 +53,7 @@ def findings(
     >>> effect = TMLEEffect("recipient_pronominal").fit(sim.data, sim.target)
     >>> words = {("recipient_pronominal", True): "a pronominal recipient"}
     >>> findings(effect, phrases=words)["sentence"][0]
-    'A pronominal recipient lowers the probability of PD by ... points, from ... (95% CI ...).'
+    'A pronominal recipient lowers the probability of PD by ... points (95% CI ...), from ...'
     """
     writer = _Writer(check_effects(effects), Style(scale, confidence), phrases or {})
     summary = effects.summary(scale, confidence)
@@ -63,9 +63,8 @@ def findings(
         *map(writer.contrast, contrast_rows(answered).itertuples()),
         *map(writer.curve, term_rows(answered).drop_duplicates("variable").itertuples()),
     ]
-    for name, lost in summary[summary["estimate"].isna()].groupby("variable", sort=False):
-        whole = name not in set(answered["variable"]) and lost["note"].nunique() == 1
-        rows += [writer.no_answer(row, whole) for row in lost[: 1 if whole else None].itertuples()]
+    for _, lost in summary[summary["estimate"].isna()].groupby(["variable", "note"], sort=False):
+        rows.append(_no_answer(lost, summary))
     rows.sort(key=lambda row: (KINDS.index(row["kind"]), -row["size"]))
     columns = ["variable", "level", "kind", "subject", "sentence", "caveat"]
     return pd.DataFrame(rows, columns=columns, dtype=object)
@@ -85,17 +84,9 @@ class _Writer:
     def contrast(self, row: Any) -> dict[str, Any]:
         style, clear = self.style, row.p_value < self.style.alpha
         before, after = (self.rates[row.variable, level] for level in (row.reference, row.level))
-        evidence = f"{style.ci} {style.interval(row.ci_low, row.ci_high)}, {p_clause(row.p_value)}"
-        if not clear:
-            claim = f"has no clear effect on {self.outcome}: {self._size(row.estimate)}"
-        else:
-            claim = f"{'raises' if row.estimate > style.null else 'lowers'} {self.outcome}"
-            if style.scale == "difference":
-                claim += f" by {100 * abs(row.estimate):.1f} points" + "," * self.averaged
-            else:
-                evidence = f"{self._size(row.estimate)}, {evidence}"
-            if self.averaged:
-                claim += f" from {percent(before)} to {percent(after)}"
+        sentence = self._claim(row, clear)
+        if clear and self.averaged:
+            sentence += f", from {percent(before)} to {percent(after)}"
         kind, caveats = KINDS[0 if clear else 2], self._caveats(row, clear, row.p_adjusted)
         if row.beside:
             low, high = row.overlap_ci_low, row.overlap_ci_high
@@ -105,8 +96,18 @@ class _Writer:
                 f"{self._size(row.overlap_estimate)} ({style.ci} {style.interval(low, high)}).",
             )
             kind = kind if clear or low <= style.null <= high else KINDS[1]
-        sentence = f"{claim} ({evidence})."
-        return _finding(row, kind, self._subject(row), sentence, caveats, abs(after - before))
+        return _finding(row, kind, self._subject(row), f"{sentence}.", caveats, abs(after - before))
+
+    def _claim(self, row: Any, clear: bool) -> str:
+        style, size, p = self.style, self._size(row.estimate), p_clause(row.p_value)
+        evidence = f"{style.ci} {style.interval(row.ci_low, row.ci_high)}, {p}"
+        if not clear:
+            return f"has no clear effect on {self.outcome}: {size} ({evidence})"
+        claim = f"{'raises' if row.estimate > style.null else 'lowers'} {self.outcome}"
+        if style.scale != "difference":
+            return f"{claim} ({size}, {evidence})"
+        low, points, high = sorted(100 * np.abs([row.ci_low, row.estimate, row.ci_high]))
+        return f"{claim} by {points:.1f} points ({style.ci} {low:.1f} to {high:.1f}, {p})"
 
     def curve(self, row: Any) -> dict[str, Any]:
         test = self.tests[row.variable]
@@ -126,18 +127,12 @@ class _Writer:
         claim += f", by way of {' and '.join(turns)}" if turns else ""
         caveats = self._caveats(row, clear, test.p_adjusted)
         if row.poor_overlap:
-            caveats.insert(0, _poor_overlap(row, "a typical value"))
+            caveats.insert(0, _poor_overlap(row, "a given value"))
         sentence = f"{claim} (test of a flat curve, {p_clause(test.p_value)})."
         finding = _finding(
             row, KINDS[0 if clear else 2], str(row.variable), sentence, caveats, np.ptp(curve)
         )
         return finding | {"level": None}
-
-    def no_answer(self, row: Any, whole: bool) -> dict[str, Any]:
-        subject = str(row.variable) if whole else self._subject(row)
-        verb = "was" if row.note.startswith("set aside") else "is"
-        finding = _finding(row, KINDS[3], subject, f"{verb} {row.note}.", [], 0)
-        return finding | {"level": None} if whole else finding
 
     def _subject(self, row: Any) -> str:
         if phrase := self.phrases.get((row.variable, row.level)):
@@ -158,8 +153,18 @@ class _Writer:
         return caveats
 
 
+def _no_answer(lost: pd.DataFrame, summary: pd.DataFrame) -> dict[str, Any]:
+    """One sentence for the rows of a variable that lack an estimate for the same reason."""
+    row = next(lost.itertuples())
+    subject = str(row.variable)
+    if len(lost) < (summary["variable"] == row.variable).sum():
+        subject += f" = {listed(lost['level'], 'or')} (rather than {row.reference})"
+    verb = "was" if row.note.startswith("set aside") else "is"
+    return _finding(row, KINDS[3], subject, f"{verb} {row.note}.", [], 0) | {"level": None}
+
+
 def _poor_overlap(row: Any, what: str) -> str:
-    cause = f", chiefly because of {row.overlap_limited_by}" if row.overlap_limited_by else ""
+    cause = f" (chiefly because of {row.overlap_limited_by})" if row.overlap_limited_by else ""
     return (
         f"Overlap is poor: in {percent(row.unsupported)} of contexts {what} hardly occurs{cause}."
     )

@@ -26,7 +26,7 @@ class Html(str):
     """Markup, as opposed to text."""
 
 
-def tag(name: str, *content: object, **attributes: str) -> Html:
+def tag(name: str, /, *content: object, **attributes: str) -> Html:
     """An element. Write ``class_`` for ``class``."""
     settings = "".join(f' {key.rstrip("_")}="{escape(x)}"' for key, x in attributes.items() if x)
     inner = "".join(part if isinstance(part, Html) else escape(str(part)) for part in content)
@@ -81,8 +81,9 @@ class Picture:
         with rc_context(settings), warnings.catch_warnings():
             if format == "svg":  # the browser supplies the glyphs
                 warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure, buffer = Figure(self.size, layout="constrained"), io.BytesIO()
+            figure, buffer = Figure(self.size), io.BytesIO()
             self.draw(figure.subplots())
+            figure.tight_layout(pad=0.4)
             figure.savefig(buffer, format=format, dpi=300, metadata=_NO_DATE[format])
         return buffer.getvalue()
 

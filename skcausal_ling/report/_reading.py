@@ -30,6 +30,18 @@ def shows_overlap(summary: pd.DataFrame) -> pd.Series:
     return summary["poor_overlap"] & summary["overlap_estimate"].notna() & differs
 
 
+def redundancy(summary: pd.DataFrame) -> str:
+    """A warning if so much is unidentified that the choice of columns is probably at fault."""
+    lost = summary["variable"][summary["note"].str.startswith("not identified")].nunique()
+    if lost < max(3, summary["variable"].nunique() / 4):
+        return ""
+    return (
+        f"{lost} variables are wholly or partly determined by other columns, so the table probably "
+        "codes the same things in several ways. That also shrinks the other effects, since each "
+        "is estimated with its near copies held fixed. Keep one coding of each property."
+    )
+
+
 def curve_at(effects: Any, variable: Hashable, values: Any, confidence: float) -> pd.DataFrame:
     """The curve of a variable, from an estimator of one variable or of many."""
     named = {} if hasattr(effects, "variable") else {"variable": variable}

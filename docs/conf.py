@@ -1,0 +1,30 @@
+"""Sphinx settings. Build the site with `sphinx-build -W docs docs/_build`."""
+
+from skcausal_ling import __version__
+
+project, release = "skcausal_ling", __version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["_build"]
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+default_role = "py:obj"
+html_show_copyright = False
+html_theme_options = {"page_width": "72rem", "body_max_width": "none"}
+
+napoleon_use_ivar = True
+autodoc_typehints = "none"
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator,ClassifierMixin,TransformerMixin,ClusterMixin,"
+    "OneToOneFeatureMixin,BaseException,Exception,tuple",
+}
+autodoc_inherit_docstrings = False
+
+
+def skip_routing(app, what, name, obj, skip, options):
+    """scikit-learn adds these methods, with links that only its own site resolves."""
+    return True if name.endswith("_request") or name == "set_output" else None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", skip_routing)

@@ -1,0 +1,53 @@
+import csv
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from skcausal_ling import read_table
+from skcausal_ling.report import to_latex, write_table
+from skcausal_ling.report._export import write_files
+
+WORDS = ["=1+1", "'=x", "+plus", "-ing", "@home", "-", "één", "null", "a,b", 'say "hi"', "'s"]
+TABLE = pd.DataFrame({"=word": WORDS, "n": range(-5, 6), "new": [True, False] * 5 + [True]})
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_a_table_comes_back_as_it_was_written(tmp_path, suffix):
+    write_table(TABLE, path := tmp_path / f"table{suffix}")
+    assert read_table(path).to_dict("list") == TABLE.to_dict("list")
+
+
+def test_no_cell_is_a_formula(tmp_path):
+    table = TABLE[["=word"]].astype("category")
+    write_table(table, tmp_path / "t.csv")
+    write_table(table, tmp_path / "t.xlsx")
+    cells = [row[0] for row in csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())]
+    assert [cell for cell in cells if cell[0] in "=+-@"] == ["-"]
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
+
+
+def test_a_summary_with_levels_of_mixed_types_fits_in_parquet(tmp_path, effects):
+    write_table(effects.summary(), tmp_path / "t.parquet")
+    assert {"True", "inanimate"} < set(pd.read_parquet(tmp_path / "t.parquet")["level"])
+
+
+def test_latex_escapes_commands():
+    latex = to_latex(pd.DataFrame({"a_b": [r"\input{x} 5% & $"], "p": ["< .001"]}))
+    assert r"\textbackslash{}input\{x\} 5\% \& \$ & $<$ .001 \\" in latex
+
+
+def test_a_failure_leaves_the_old_files_and_nothing_else(tmp_path, monkeypatch):
+    (old := tmp_path / "old.csv").write_text("old")
+    with pytest.raises(FileNotFoundError, match=r"new\.csv"):
+        write_files({old: b"new", tmp_path / "absent" / "new.csv": b"new"})
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_table(TABLE, old)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "old")]
