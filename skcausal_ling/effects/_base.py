@@ -34,6 +34,7 @@ from skcausal_ling.learners._encoding import Table, is_quantity
 from skcausal_ling.learners._fitting import fit_classifier
 from skcausal_ling.learners._folds import Split, make_splits, require_columns, split_off_groups
 from skcausal_ling.learners._libraries import library
+from skcausal_ling.learners._super_learner import SuperLearnerClassifier
 
 MAX_SUBGROUPS = 50
 
@@ -252,17 +253,22 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
             learners = {type(self.outcome_model).__name__: self.outcome_model}
         table = study.table.select(columns)
         data = table, study.labels, len(study.classes), study.weights(), study.groups
-        fit = cross_fit_blend(list(learners.items()), *data, splits, seed, self.n_jobs)
-        mix = np.mean([blend.weights for _, blend in fit.folds], axis=0)
-        whole = Blend([fit_classifier(learners[name], *data, seed) for name in fit.names], mix)
+        if self.method == "robust" or len(learners) > 1:
+            fit = cross_fit_blend(list(learners.items()), *data, splits, seed, self.n_jobs)
+            names, mix = fit.names, np.mean([blend.weights for _, blend in fit.folds], axis=0)
+        else:
+            names, mix = list(learners), np.ones(1)
+        whole = Blend([fit_classifier(learners[name], *data, seed) for name in names], mix)
         if self.method == "paper":
-            fit = FoldBlends(fit.names, [(np.arange(len(table)), whole)], whole.predict(table))
+            fit = FoldBlends(names, [(np.arange(len(table)), whole)], whole.predict(table))
         return fit, whole
 
     def _record(self, study: Study, fit: FoldBlends, whole: Blend) -> None:
         self._predictor, self._columns = whole, study.table.columns
         self.classes_, self.pos_label_ = study.classes, study.classes.tolist()[study.positive]
         self.weights_ = pd.Series(whole.weights, index=fit.names)
+        if isinstance(model := whole.models[0].estimator, SuperLearnerClassifier):
+            self.weights_ = model.weights_
         self.n_groups_ = int(study.clusters[:, 0].max() + 1)
         self.outcome_predictions_ = pd.DataFrame(
             {"observed": study.y > 0, "probability": fit.probabilities[:, study.positive]}
