@@ -73,9 +73,9 @@ def _parse(content: bytes, path: str) -> NounClasses:
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     rows = []
     for number, row in enumerate(csv.reader(lines, delimiter=delimiter, quoting=quoting), 1):
-        cells = [cell.strip() for cell in row if cell.strip()]
+        cells = tuple(filter(None, map(str.strip, row)))
         if len(cells) == 2:
-            rows.append((cells[0], cells[1]))
+            rows.append(cells)
         elif len(cells) > 2 or len(row) == len(cells) == 1:
             raise ValueError(f"{path}, line {number}: expected a noun and a class, found {row}.")
     is_header = (
@@ -85,7 +85,7 @@ def _parse(content: bytes, path: str) -> NounClasses:
 
 
 @lru_cache(maxsize=4)
-def _resolve(rows: tuple[tuple[Any, Any], ...]) -> NounClasses:
+def _resolve(rows: tuple[tuple[Any, ...], ...]) -> NounClasses:
     """Give a polysemous noun whichever of its classes is the most frequent overall."""
     table = pd.DataFrame(rows, columns=["noun", "name"], dtype=object).dropna().astype(str)
     table = table[~table["name"].isin(_UNLISTED)].drop_duplicates()

@@ -129,7 +129,8 @@ class FeatureTotals:
 
         table = pa.concat_tables(self._totals.drain(candidates, n_jobs)).combine_chunks()
         if limit and limit < len(table):
-            table = table.filter(pc.field("total") >= np.sort(table["total"].to_numpy())[-limit])
+            totals = table["total"].to_numpy()
+            table = table.take(np.flatnonzero(totals >= np.sort(totals)[-limit]))
             table = table.sort_by([("total", "descending"), ("name", "ascending")])[:limit]
         name, kind, word, _ = (column.combine_chunks() for column in table.sort_by("name").columns)
         return Features(name, Column.encode(kind), Column.encode(word))

@@ -171,7 +171,9 @@ def open_texts(file: File, encoding: str) -> Iterator[Text]:
 
 
 def _check_expansion(file: File, expanded: int, consumed: int) -> None:
-    if expanded > max(FREE_EXPANSION, MAX_EXPANSION * consumed):
+    """Refuse a bomb as soon as its start shows where it is heading."""
+    rate = expanded / max(consumed, 1)
+    if rate > MAX_EXPANSION and min(rate * file.size, 16 * expanded) > FREE_EXPANSION:
         raise CorpusFormatError(
             f"{file.name} expands to more than {MAX_EXPANSION} times its size, which no real text "
             "does. If it is a corpus all the same, unpack it first."

@@ -93,11 +93,10 @@ def test_xml_entities_are_never_expanded():
 
 @pytest.mark.parametrize(
     ("filling", "message"),
-    [(b"\0", "not text"), (b"a", "no sentence ends"), (b"\n", "expands"), (b"a b\n", "expands")],
+    [(b"\0", "not text"), (b"a", "expands"), (b"a b\n", "expands")],
 )
 def test_a_decompression_bomb_is_refused_in_little_memory(tmp_path, monkeypatch, filling, message):
     monkeypatch.setattr(_files, "FREE_EXPANSION", 2**19)
-    monkeypatch.setattr(_pieces, "MAX_SENTENCE_BYTES", 2**17)
     (tmp_path / "bomb.gz").write_bytes(gzip.compress(filling * 2**22) * 250)
     tracemalloc.start()
     try:
@@ -106,6 +105,14 @@ def test_a_decompression_bomb_is_refused_in_little_memory(tmp_path, monkeypatch,
         assert tracemalloc.get_traced_memory()[1] < 2**25
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+def test_a_sentence_without_an_end(tmp_path, monkeypatch, compress):
+    monkeypatch.setattr(_pieces, "MAX_SENTENCE_BYTES", 2**17)
+    (tmp_path / "a.vrt").write_bytes(compress(b"dog\tNN\n" * 2**16))
+    with pytest.raises(CorpusFormatError, match="no sentence ends"):
+        Corpus(tmp_path, chunk_size=2**16).index()
 
 
 def test_a_bomb_spread_over_an_archive(tmp_path, monkeypatch):
