@@ -23,7 +23,7 @@ autodoc_inherit_docstrings = False
 
 def skip_routing(app, what, name, obj, skip, options):
     """scikit-learn adds these methods, with links that only its own site resolves."""
-    return True if name.endswith("_request") or name == "set_output" else None
+    return True if name.endswith(("_request", "_routing", "set_output")) else None
 
 
 def setup(app):

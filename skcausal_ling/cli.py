@@ -42,8 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError) as error:
         if args.traceback:
             raise
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}." if named else str(error)  # type: ignore[union-attr]
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
         print("skcausal-ling: error:", *message.split(), file=sys.stderr)
         return 1
     return 0
@@ -74,8 +75,8 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _several(metavar: str = "COL") -> dict:
-    return {"nargs": "+", "action": "extend", "metavar": metavar}
+def _several(metavar: str = "COL", nargs: str = "+") -> dict:
+    return {"nargs": nargs, "action": "extend", "metavar": metavar}
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +87,7 @@ def _explain(parser: argparse.ArgumentParser) -> None:
         "column named like speaker or document)")  # fmt: skip
     add("--no-groups", action="store_true", help="treat all rows as independent")
     add("--variables", **_several(), help="report these only; the rest are still held fixed")
-    add("--adjust", **_several() | {"nargs": "*"}, help="besides --variables, use only these")
+    add("--adjust", **_several(nargs="*"), help="besides --variables, use only these")
     add("--drop", **_several(), help="leave these columns out altogether")
     add("--where", **_several("COL=VALUE"), help="keep only such rows; or COL!=VALUE")
     add("--reference", **_several("COL=LEVEL"), help="the level that others are compared with")
@@ -148,7 +149,7 @@ def _table(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="if not Unicode or Windows-1252")
     add("--separator", metavar="CHAR", help="the character between cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--missing", **_several("TEXT") | {"nargs": "*"}, help="marks of no value (default: NA)")
+    add("--missing", **_several("TEXT", nargs="*"), help="marks of no value (default: NA)")
     add("--words", **_several(), help="read these columns as words, not as numbers")
     add("--keep-spellings", action="store_true", help="keep apart 'New' and 'new', 'a b' and 'a_b'")
 

@@ -88,6 +88,14 @@ def test_rows_and_levels_are_chosen_by_their_spelling(run):
     assert "probability of DO" in printed.out
 
 
+def test_a_rare_first_level_is_not_the_reference(run):
+    table = read_table("table.csv")
+    table.loc[:2, "modality"] = "?"
+    table.to_csv("table.csv", index=False)
+    run(f"{QUICK} --output e.csv")
+    assert set(pd.read_csv("e.csv")["reference"]) == {table["modality"].mode()[0]}
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

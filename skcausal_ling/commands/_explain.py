@@ -13,7 +13,7 @@ from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT, Plan
 from skcausal_ling.effects import VariableEffects
 from skcausal_ling.effects._screening import screen
-from skcausal_ling.report import EffectsReport, effects_table, findings
+from skcausal_ling.report import EffectsReport, curves_table, effects_table, findings, to_latex
 from skcausal_ling.report._findings import KINDS
 from skcausal_ling.report._reading import redundancy
 from skcausal_ling.report._tables import subgroups_table
@@ -57,7 +57,7 @@ class Analysis:
             random_state=args.seed,
             **settings,
         )
-        y = plan.table[plan.outcome].loc[X.index]
+        y = plan.table[plan.outcome].loc[X.index].astype(object)  # True stays True beside a gap
         return effects.fit(X, y), X, y
 
     def _fit_variables(self) -> tuple[Any, Any, Any]:
@@ -120,10 +120,11 @@ class Analysis:
 
     def save(self, outputs: Outputs, source: str) -> None:
         fits, scale = [self.effects, *self.class_effects], self.args.scale
-        for path in outputs.tables:
-            rounded = path.suffix.lower() == ".tex"
-            parts = [effects_table(f, scale=scale) if rounded else f.summary(scale) for f in fits]
-            outputs.add_table(pd.concat(parts, ignore_index=True), [path])
+        latex = [path for path in outputs.tables if path.suffix.lower() == ".tex"]
+        rounded = [*(effects_table(fit, scale=scale) for fit in fits), curves_table(self.effects)]
+        outputs.add_text("\n".join(to_latex(table) for table in rounded if len(table)), latex)
+        summary = pd.concat([fit.summary(scale) for fit in fits], ignore_index=True)
+        outputs.add_table(summary, [path for path in outputs.tables if path not in latex])
         title = f"What favours {self.effects.pos_label_} in {source}?"
         settings = {"class_effects": self.class_effects, "title": title, "scale": scale}
         outputs.add_report(
@@ -150,16 +151,16 @@ class Analysis:
                 f"Do the classes of {test['variable']} differ? {p_clause(test['p_value'])}"
             )
             self._show_effects(fitted)
+        if len(flags := effects.flagged_columns_.query("set_aside")):
+            reasons = (f"{flag.column} {flag.reason}" for flag in flags.itertuples())
+            console.heading(f"Set aside: {'; '.join(reasons)}.")
         if warning := redundancy(effects.summary()):
             console.heading(f"WARNING: {warning} Choose them with --variables A B C --adjust.")
-        for flag in effects.flagged_columns_.itertuples():
-            if flag.set_aside:
-                console.heading(f"Set aside: {flag.column} {flag.reason}.")
-            else:
-                console.heading(
-                    f"WARNING: {flag.column} {flag.reason}. If that follows from how it was "
-                    "coded, it distorts every effect: recode it, or use --drop."
-                )
+        for flag in effects.flagged_columns_.query("not set_aside").itertuples():
+            console.heading(
+                f"WARNING: {flag.column} {flag.reason}. If that follows from how it was coded, it "
+                "distorts every effect: recode it, or use --drop."
+            )
 
     def _show_effects(self, effects: Any) -> None:
         console, scale = self.console, self.args.scale

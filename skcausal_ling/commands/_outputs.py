@@ -49,6 +49,9 @@ class Outputs:
     def add_table(self, table: pd.DataFrame, paths: Iterable[Path]) -> None:
         self._contents |= {path: table_format(path)(table) for path in paths}
 
+    def add_text(self, text: str, paths: Iterable[Path]) -> None:
+        self._contents |= dict.fromkeys(paths, text.encode())
+
     def add_report(self, make_report: Callable[[], Any]) -> None:
         if self.report is None and self.figures is None:
             return

@@ -16,6 +16,7 @@ from skcausal_ling.report._wording import listed
 CLASS, HELD_OUT = "_class", "_held_out"
 MAX_REPORTED_LEVELS = 15
 _MIN_GROUPS = 5
+_RARE_SHARE = 0.05
 _GROUP_NAMES = ("speaker", "participant", "informant", "author", "document", "file")
 
 
@@ -62,6 +63,8 @@ class Plan:
         reference = dict(setting(table, "--reference", text) for text in args.reference or ())
         if unused := [name for name in [*reference, *named["categorical"]] if name not in used]:
             raise ValueError(f"{unused[0]!r} is no part of the analysis. Add it to --variables.")
+        unset = table[[name for name in variables if name not in reference]]
+        reference |= _commoner_references(unset, console)
         roles = groups, used, variables, slots, reference, named["categorical"]
         return cls(table, outcome, positive, *roles, by[0] if by else None)
 
@@ -76,7 +79,7 @@ def _select_rows(table: pd.DataFrame, conditions: Any, console: Console) -> pd.D
         raise ValueError("--where leaves no rows: a row must meet all the conditions.")
     if conditions:
         console.note(f"Kept the {keep.sum():,} of {len(keep):,} rows with {listed(conditions)}.")
-    return table[keep]
+    return table[keep].reset_index(drop=True)
 
 
 def _check_roles(named: dict[str, list[str]], args: Namespace) -> None:
@@ -135,6 +138,21 @@ def _predictors(table: pd.DataFrame, free: pd.DataFrame, console: Console) -> li
     if constant := [name for name in free if free[name].nunique() == 1]:
         console.note(f"Set aside for never varying: {listed(constant)}.")
     return kept
+
+
+def _commoner_references(table: pd.DataFrame, console: Console) -> dict[str, Any]:
+    """A rare first level, such as "?", would make every comparison with it a weak one."""
+    references = {}
+    for name, values in table.items():
+        if not is_quantity(values) and values.nunique() > 2:
+            shares = values.value_counts(normalize=True).sort_index()
+            if shares[shares > 0].iloc[0] < _RARE_SHARE:
+                references[name] = shares.idxmax()
+    if references:
+        console.note(
+            f"The first level is rare in {listed(references)}, so the commonest is the reference."
+        )
+    return references
 
 
 def _variables(table: pd.DataFrame, slots: list[str]) -> list[str]:

@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling.report._class_plots import ClassSearchDisplay, DendrogramDisplay
 from skcausal_ling.report._html import Html, Picture, Report, alert, bullets, table, tag, versions
 from skcausal_ling.report._methods import seed_phrase
 from skcausal_ling.report._wording import counted, listed, number, percent
+
+_CRITERIA = {"heldout_c_index": "held-out C", "c_index": "C in sample", "aic": "AIC"}
 
 
 class ClassesReport(Report):
@@ -56,12 +59,10 @@ class ClassesReport(Report):
         }
 
     def _introduction(self) -> list[Html]:
-        doubts = [] if beats_chance(self.search) else [verdict(self.search)]
-        finding = alert("Check before you rely on these classes", doubts)
-        return [
-            finding or tag("p", verdict(self.search)),
-            bullets(self.notes) if self.notes else Html(),
-        ]
+        finding = verdict(self.search)
+        if beats_chance(self.search):
+            return [tag("p", finding)]
+        return [alert("Check before you rely on these classes", [finding])]
 
     def _sections(self) -> Iterator[tuple[str, list[Html]]]:
         about = (
@@ -85,6 +86,7 @@ class ClassesReport(Report):
             table(self._best_cuts(), latex=True),
         ]  # fmt: skip
         yield "Methods", [tag("p", self._methods())]
+        yield "Notes on the data", [bullets(self.notes)] if self.notes else []
 
     def _best_cuts(self) -> pd.DataFrame:
         results = self.search.cv_results_
@@ -104,12 +106,12 @@ class ClassesReport(Report):
         steps = (
             type(step).__name__ for _, step in search.space_.steps if not isinstance(step, str)
         )
-        contexts = search.cv_results_["context"].unique()
+        contexts, criterion = search.cv_results_["context"].unique(), _CRITERIA[search.criterion]
         return (
             "Following Levshina and Heylen (A radically data-driven Construction Grammar), words "
             f"were clustered by their contexts in a corpus, in the steps {listed(steps)}. We "
             f"compared {counted(len(search.cv_results_), 'classification')} from the contexts "
-            f"{listed(contexts)}, and chose by {search.criterion}. Held-out C comes from "
+            f"{listed(contexts)}, and chose by {criterion}. Held-out C comes from "
             f"{search.n_repeats} rounds of {search.cv}-fold cross-validation that holds out whole "
             "words and gives each word one vote. Chance was measured by shuffling the classes "
             f"over the words. We used {versions()} with {seed_phrase(search.random_state)}."
@@ -117,9 +119,10 @@ class ClassesReport(Report):
 
 
 def beats_chance(search: Any) -> bool:
-    """Whether held-out C is two standard errors above that of shuffled classes."""
+    """Whether held-out C exceeds that of shuffled classes, allowing for the number tried."""
     best = search.cv_results_.iloc[search.best_index_]
-    return best["heldout_c_index"] - best["heldout_chance_c_index"] > 2 * best["heldout_std_error"]
+    margin = norm.isf(0.025 / len(search.cv_results_)) * best["heldout_std_error"]
+    return best["heldout_c_index"] - best["heldout_chance_c_index"] > margin
 
 
 def verdict(search: Any) -> str:
@@ -131,7 +134,7 @@ def verdict(search: Any) -> str:
     )
     return (
         f"The search chose {best['n_clusters']} classes from the context {best['context']}. On "
-        f"words whose outcomes were hidden, they predict with C = {number(best['heldout_c_index'])} "
+        f"unseen words they predict the outcome with C = {number(best['heldout_c_index'])} "
         f"(standard error {number(best['heldout_std_error'])}), against "
         f"{number(best['heldout_chance_c_index'])} for shuffled classes: {judgement}."
     )

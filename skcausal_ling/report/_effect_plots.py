@@ -68,8 +68,12 @@ class ForestDisplay(Display):
                 f"{len(self.summary)}. Pass some of its rows; for numbers, use CurveDisplay."
             )
         self._labels = [_contrast_label(row) for row in self.summary.itertuples()]
+        self._heading = ""
+        if len(self.summary) > 1 and self.summary[["variable", "reference"]].nunique().max() == 1:
+            self._labels = [wrapped(level, _LABEL_WIDTH) for level in self.summary["level"]]
+            self._heading = "{variable}, against {reference}".format(**self.summary.iloc[0])
         self._heights = np.array([1 + 0.6 * label.count("\n") for label in self._labels])
-        self.figsize = (7.5, 1 + 0.27 * self._heights.sum())
+        self.figsize = (7.5, 1 + 0.4 * bool(self._heading) + 0.27 * self._heights.sum())
 
     @classmethod
     def from_estimator(
@@ -102,6 +106,7 @@ class ForestDisplay(Display):
 
         ax.set_yticks(y, self._labels, fontsize=9)
         ax.set_ylim(bottoms[-1], 0)
+        ax.set_title(wrapped(self._heading, 56), fontsize="medium", pad=6 + 14 * beside.any())
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
         title = f"Change in the probability of {self.pos_label} (points, {style.ci})"
@@ -259,10 +264,10 @@ class OverlapDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         place = self.propensities.columns.tolist().index(self.level)
-        edges = np.linspace(*logit([0.0005, 0.9995]), 31)
+        edges = np.linspace(logit(0.0005), logit(0.9995), 31)
         log_odds = logit(self.propensities.iloc[:, place].clip(*expit(edges[[0, -1]] * 0.999)))
         has_level = np.array([level == self.level for level in self.propensities.index])
-        sides = [
+        sides: list[tuple[np.ndarray, int, dict[str, Any]]] = [
             (has_level, 1, {"fc": BLUE, "label": "rows with it"}),
             (~has_level, -1, {"fc": "0.85", "ec": "0.3", "lw": 0.5, "label": "rows without"}),
         ]

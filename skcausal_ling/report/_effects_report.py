@@ -36,6 +36,7 @@ _HEADINGS = {
     "No clear effect": "This is not “no effect”: the interval says how large one could be.",
 }
 _MAX_OVERLAP_PLOTS = 6
+_MAX_OPEN_NULLS = 10
 
 
 class EffectsReport(Report):
@@ -247,7 +248,7 @@ class EffectsReport(Report):
         return [
             tag("h3", test["variable"]),
             tag("p", text),
-            self._figure(f"classes {number}", "Each class against the largest."),
+            self._figure(f"classes {number}", "Each class against the reference."),
             table(effects_table(fitted, **vars(self.style)), latex=True),
             folded("As sentences", _sentences(found)),
         ]
@@ -304,7 +305,8 @@ class EffectsReport(Report):
             f"counts equally. Standard errors are {errors}, and brackets hold {style.ci}s. Its odds "
             "ratios are also turned into points (average marginal effects). It assumes that log "
             "odds add up and that numbers act in straight lines, which buys narrower intervals and "
-            "an answer even where no rows support one. A dash marks a term it cannot estimate."
+            "an answer even where no rows support one. A dash marks a term "
+            "that it cannot estimate."
         )
         rows = comparison_table(summary, fit, style)
         return [tag("p", explanation), table(rows, latex=True)] if len(rows) else []
@@ -330,7 +332,10 @@ def _answered(found: pd.DataFrame) -> list[Html]:
     parts = []
     for kind, (heading, remark) in zip(KINDS, _HEADINGS.items(), strict=False):
         if len(rows := found[found["kind"] == kind]):
-            parts += [tag("h3", heading), tag("p", remark) if remark else Html(), _sentences(rows)]
+            sentences = _sentences(rows)
+            if kind == KINDS[2] and len(rows) > _MAX_OPEN_NULLS:
+                sentences = folded(f"{len(rows)} comparisons", sentences)
+            parts += [tag("h3", heading), tag("p", remark) if remark else Html(), sentences]
     return parts or [tag("p", "The data identify none of the effects; the reasons follow.")]
 
 

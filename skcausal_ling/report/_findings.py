@@ -90,11 +90,11 @@ class _Writer:
         kind, caveats = KINDS[0 if clear else 2], self._caveats(row, clear, row.p_adjusted)
         if row.beside:
             low, high = row.overlap_ci_low, row.overlap_ci_high
-            caveats.insert(
-                0,
-                f"{_poor_overlap(row, 'one of the two levels')} Where both occur, the effect is "
-                f"{self._size(row.overlap_estimate)} ({style.ci} {style.interval(low, high)}).",
-            )
+            measure = "effect" if style.scale == "difference" else SCALE_NAMES[style.scale]
+            size = self._size(row.overlap_estimate).removeprefix(f"{measure} ")
+            shared = f"the {measure} is {size} ({style.ci} {style.interval(low, high)})"
+            overlap = _poor_overlap(row, "one of the two levels")
+            caveats.insert(0, f"{overlap} Where both occur, {shared}.")
             kind = kind if clear or low <= style.null <= high else KINDS[1]
         return _finding(row, kind, self._subject(row), f"{sentence}.", caveats, abs(after - before))
 
@@ -115,9 +115,15 @@ class _Writer:
         curve = curve_at(self.effects, row.variable, np.linspace(first, last, 30), 0.95)["estimate"]
         start, end = curve.iloc[[0, -1]]
         clear = test.p_value < self.style.alpha
-        course = f"from {percent(start)} at {quantity(first)} to {percent(end)} at {quantity(last)}"
-        turns = [f"a high of {percent(curve.max())}"] * int(curve.max() > max(start, end) + _BEND)
-        turns += [f"a low of {percent(curve.min())}"] * int(curve.min() < min(start, end) - _BEND)
+        course = (
+            f"from {percent(start)} at {quantity(first, last - first)} "
+            f"to {percent(end)} at {quantity(last, last - first)}"
+        )
+        turns = [
+            f"a {name} of {percent(value)}"
+            for name, value in (("high", curve.max()), ("low", curve.min()))
+            if clear and min(abs(value - start), abs(value - end)) > _BEND
+        ]
         if not clear:
             claim = f"has no clear effect on {self.outcome}, which goes {course}"
         elif turns or abs(end - start) < _BEND:
@@ -144,7 +150,7 @@ class _Writer:
         return f"{shown} {unit}" if self.style.scale == "difference" else f"{unit} {shown}"
 
     def _caveats(self, row: Any, clear: bool, p_adjusted: float) -> list[str]:
-        caveats = [f"Note: {row.note}."] if row.note else []
+        caveats = [f"{row.note[0].upper()}{row.note[1:]}."] if row.note else []
         if clear and p_adjusted >= self.style.alpha:
             caveats.append(
                 "With so many comparisons made, this one could be chance "

@@ -141,8 +141,8 @@ class Report:
         if (picture := self._pictures.get(name)) is None:
             return Html()
         source = "data:image/svg+xml;base64," + b64encode(picture.render("svg")).decode()
-        image = tag("img", src=source, alt=f"Plot: {name}", class_="wide" * (picture.size[0] > 6))
-        return tag("figure", tag("div", image, class_="scroll"), tag("figcaption", caption))
+        image = tag("img", src=source, alt=f"Plot: {name}")
+        return tag("figure", image, tag("figcaption", caption))
 
     def _introduction(self) -> list[Html]:
         raise NotImplementedError

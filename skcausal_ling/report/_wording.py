@@ -64,9 +64,9 @@ def p_clause(p: float) -> str:
     return f"p {shown}" if shown[0] in "<>" else f"p = {shown}"
 
 
-def quantity(value: float) -> str:
-    """A value of a numeric variable, with years and counts in full."""
-    return np.format_float_positional(value, 3, fractional=abs(value) >= 100, trim="-")
+def quantity(value: float, spread: float) -> str:
+    """A value of a numeric variable, to as many decimals as the spread of its values calls for."""
+    return np.format_float_positional(value, max(1 - int(np.log10(spread) // 1), 0), trim="-")
 
 
 def listed(items: Iterable[object], conjunction: str = "and") -> str:
