@@ -302,11 +302,11 @@ class EffectsReport(Report):
         errors = "clustered by group" if self._grouping else "the usual ones"
         explanation = (
             "For comparison: one main-terms logistic regression on all columns, in which every row "
-            f"counts equally. Standard errors are {errors}, and brackets hold {style.ci}s. Its odds "
-            "ratios are also turned into points (average marginal effects). It assumes that log "
-            "odds add up and that numbers act in straight lines, which buys narrower intervals and "
-            "an answer even where no rows support one. A dash marks a term "
-            "that it cannot estimate."
+            f"counts equally. Standard errors are {errors}, and brackets hold {style.ci}s. "
+            "Its odds ratios are also turned into points (average marginal effects). It assumes "
+            "that log odds add up and that numbers act in straight lines, which buys narrower "
+            "intervals and an answer even where no rows support one. A dash marks a term that it "
+            "cannot estimate."
         )
         rows = comparison_table(summary, fit, style)
         return [tag("p", explanation), table(rows, latex=True)] if len(rows) else []
