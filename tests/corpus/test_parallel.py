@@ -100,16 +100,10 @@ class Deadly(Window):
 
 def test_dask_gives_the_same_counts_though_workers_die(corpus, expected, tmp_path):
     distributed = pytest.importorskip("distributed")
-    # Dask otherwise spends 30 s trying to fetch results from a worker that has just died.
-    impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "5s"})
     deadly = Deadly(2)
     deadly.flag = tmp_path / "died counting"
     cluster = partial(distributed.LocalCluster, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    with (
-        impatient,
-        cluster(n_workers=2, threads_per_worker=1) as local,
-        distributed.Client(local) as client,
-    ):
+    with cluster(n_workers=2, threads_per_worker=1) as local, distributed.Client(local) as client:
         client.run(die_at_third_write, tmp_path / "died reading")
         with joblib.parallel_config(backend="dask"):
             counts = cells(corpus, CONTEXT)
