@@ -9,7 +9,6 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 default_role = "py:obj"
 html_show_copyright = False
-html_theme_options = {"page_width": "72rem", "body_max_width": "none"}
 
 napoleon_use_ivar = True
 autodoc_typehints = "none"

@@ -16,5 +16,7 @@ def run(args: Namespace) -> None:
     command, console = import_module(f"{__name__}._{args.command}"), Console()
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
+        for meant_for_programmers in (DeprecationWarning, FutureWarning):
+            warnings.simplefilter("ignore", meant_for_programmers)
         warnings.showwarning = lambda message, *_, **__: console.note(str(message))
         command.run(args, console)

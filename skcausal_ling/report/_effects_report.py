@@ -290,7 +290,8 @@ class EffectsReport(Report):
             ]
             if self._poorest_overlap():
                 parts += [tag("p", reading), tag("div", *figures, class_="grid")]
-        return parts or [tag("p", "Every effect is identified, and none has poor overlap.")]
+        scope = "Word classes aside, every" if self.class_effects else "Every"
+        return parts or [tag("p", f"{scope} effect is identified, and none has poor overlap.")]
 
     def _regression(self) -> list[Html]:
         style = Style(confidence=self.style.confidence)
