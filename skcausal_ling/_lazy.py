@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 
 def lazy_exports(
     package: str, modules: dict[str, list[str]]
-) -> tuple[Callable[[str], object], Callable[[], list[str]], list[str]]:
+) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
     """Return ``__getattr__``, ``__dir__`` and ``__all__`` for a package.
 
     ``modules`` maps each submodule to the names that the package exports from it.
     """
     homes = {name: module for module, names in modules.items() for name in names}
 
-    def load(name: str) -> object:
+    def load(name: str) -> Any:
         if name in homes:
             return getattr(import_module(f"{package}.{homes[name]}"), name)
         if name in modules:

@@ -54,7 +54,8 @@ class Study:
         if they have two values. Screening does not remove the columns in ``keep``."""
         n_given = len(frame)
         if y is not None:
-            y = column_or_1d(y, warn=True)
+            # As objects, nullable booleans and integers keep their labels beside a gap.
+            y = column_or_1d(y.astype(object) if isinstance(y, pd.Series) else y, warn=True)
             check_consistent_length(frame, y)
             known = ~pd.isna(y)
             frame, y = frame[known].reset_index(drop=True), pd.Series(y[known]).infer_objects()

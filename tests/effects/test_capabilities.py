@@ -161,6 +161,11 @@ def test_missing_values_are_used_or_counted():
     )
 
 
+def test_a_nullable_outcome_keeps_its_labels():
+    outcome = pd.Series(y, dtype="boolean").mask(X.index < 5)
+    assert TMLEEffect("animate", **quick()).fit(X, outcome).pos_label_ is True
+
+
 def test_one_label_against_the_rest():
     labels = np.where(y, "PD", np.where(groups % 2, "DO", "passive"))
     with pytest.raises(ValueError, match="Set pos_label"):
