@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -63,11 +64,14 @@ def analyse(
 ) -> Result:
     """The variable's result over all rows and, with ``by``, within each subgroup."""
     data = Estimands(study, variable, nuisance, robust)
-    analysis = _Analysis(study, variable, question, data)
-    result = analysis.run(np.ones(len(data.y), dtype=bool))
+
+    def run(among: np.ndarray) -> Result:
+        return _Analysis(study, variable, question, data, among).run()
+
+    result = run(np.ones(len(data.y), dtype=bool))
     if by is not None and by != variable.name:
         codes, labels = order_levels(study.frame[by])
-        parts = {label: analysis.run(codes[data.rows] == k) for k, label in enumerate(labels)}
+        parts = {label: run(codes[data.rows] == k) for k, label in enumerate(labels)}
         result.subgroup_tests = _compare_subgroups(list(parts.values()))
         result.subgroups = {label: compacted(part) for label, part in parts.items()}
     step = -(-len(data.g) // _PLOT_ROWS)
@@ -82,14 +86,27 @@ def _span(levels: pd.Series) -> Any:
 
 
 class _Analysis:
-    def __init__(self, study: Study, variable: Variable, question: Question, data: Estimands):
+    """One variable, ``among`` some of the rows where it has a value."""
+
+    def __init__(
+        self,
+        study: Study,
+        variable: Variable,
+        question: Question,
+        data: Estimands,
+        among: np.ndarray,
+    ) -> None:
         self.study, self.variable, self.question, self.data = study, variable, question, data
-        self.support = Support.measure(study, variable, data.g, data.floor(), data.weights)
+        self.among = among
+        self.rows = slice(None) if among.all() else np.flatnonzero(among)
         self.pools = variable.pool[data.level]
 
-    def run(self, among: np.ndarray) -> Result:
-        """The result among some of the rows that have a value."""
-        study, variable, data = self.study, self.variable, self.data
+    @cached_property
+    def support(self) -> Support:
+        return Support.measure(self.study, self.variable, self.data, self.rows)
+
+    def run(self) -> Result:
+        study, variable, data, among = self.study, self.variable, self.data, self.among
         level, groups = data.level[among], data.clusters[among, 0]
         n_levels = len(variable.levels)
         group_levels = np.unique(groups * n_levels + level) % n_levels
@@ -112,11 +129,10 @@ class _Analysis:
         )
         if len(np.unique(level)) < 2 or len(np.unique(groups)) < 2:
             return replace(result, note="not identified: one value or one group only")
-        rows = slice(None) if among.all() else np.flatnonzero(among)
         reason = self._determined(np.flatnonzero(among))
         if variable.is_curve:
-            return self._curve(result, rows, reason)
-        return self._factor(FactorResult(**vars(result)), among, rows, reason)
+            return self._curve(result, reason)
+        return self._factor(FactorResult(**vars(result)), reason)
 
     def _determined(self, rows: np.ndarray) -> str:
         columns = determined_by(self.study, self.variable, self.data.rows[rows])
@@ -135,25 +151,23 @@ class _Analysis:
             return f"not identified: the other columns tell the levels apart (chiefly {columns})"
         return ""
 
-    def _rows_of(self, pair: Pair, among: np.ndarray | bool = True) -> np.ndarray:
-        return np.flatnonzero(((self.pools == pair[0]) | (self.pools == pair[1])) & among)
+    def _rows_of(self, pair: Pair) -> np.ndarray:
+        return np.flatnonzero(((self.pools == pair[0]) | (self.pools == pair[1])) & self.among)
 
-    def _factor(
-        self, result: FactorResult, among: np.ndarray, rows: np.ndarray | slice, reason: str
-    ) -> Result:
+    def _factor(self, result: FactorResult, reason: str) -> Result:
         n_levels = len(result.levels)
         result.reference = reference_place(self.variable, self.question.reference)
         result.estimand = self.question.estimand
         against = np.delete(np.eye(n_levels), result.reference, axis=0)
         against[:, result.reference] = -1
-        result.means = self.data.average(against.T, rows)
+        result.means = self.data.average(against.T, self.rows)
         examined = (
             combinations(range(n_levels), 2) if n_levels <= _ALL_PAIRS_LEVELS else result.pairs
         )
         shared = {}
         for pair in [(max(pair), min(pair)) for pair in examined]:
             result.diagnostics[pair] = self.support.describe(list(pair))
-            pair_rows = self._rows_of(pair, among)
+            pair_rows = self._rows_of(pair)
             if why := reason or self._why_not(pair, pair_rows):
                 result.reasons[pair] = why
                 continue
@@ -174,7 +188,7 @@ class _Analysis:
                 result.weak[k] = f"weak: {label!r} has {n_rows} row(s){where}"
         return result
 
-    def _curve(self, result: Result, rows: np.ndarray | slice, reason: str) -> Result:
+    def _curve(self, result: Result, reason: str) -> Result:
         variable, question, data = self.variable, self.question, self.data
         steps = [(k + 1, k) for k in range(variable.pool.max())]
         if not reason and steps and all(self._why_not(s, self._rows_of(s)) for s in steps):
@@ -190,7 +204,7 @@ class _Analysis:
         design = np.zeros((len(h), model.degree + 1))
         design[used] = model.design(variable.encoded[used])
         result.levels["weight"] = h
-        result.means = data.average(h[:, None] * design, rows)
+        result.means = data.average(h[:, None] * design, self.rows)
         from_data = data.robust and h is data.shares
         coefficients = project(
             result.means, design, h, data.frequency_influence() if from_data else None

@@ -52,14 +52,14 @@ class Estimands:
                 study.patterns[kept],
             )
 
-    def floor(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def floor(self, rows: np.ndarray | slice) -> np.ndarray:
         """The least propensity allowed for each pool of levels."""
         w = self.weights[rows] / self.weights[rows].sum()
         n = max(1 / (w @ w) / self.dependence.repeats, 10)
         shares = np.bincount(self.pool[self.level[rows]], w, self.g.shape[1])
         return np.minimum(FLOOR / np.sqrt(n) / np.log(n), shares / MAX_RATIO).clip(1e-12)
 
-    def average(self, basis: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Estimates:
+    def average(self, basis: np.ndarray, rows: np.ndarray | slice) -> Estimates:
         """Each level's probability, averaged over the rows; ``basis`` serves the paper's method."""
         level, g = self.level[rows], self.g[rows]
         population = self.weights[rows] / self.weights[rows].sum()

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skcausal_ling.effects._estimands import Estimands
 from skcausal_ling.effects._study import Study, Variable
 
 POOR_OVERLAP = 0.05  # share of rows without support
@@ -28,15 +29,17 @@ class Support:
 
     @classmethod
     def measure(
-        cls, study: Study, variable: Variable, g: np.ndarray, floor: np.ndarray, w: np.ndarray
+        cls, study: Study, variable: Variable, data: Estimands, rows: np.ndarray | slice
     ) -> Support:
-        """``g`` and the weights ``w`` (sum one) are for the rows with a value."""
-        shares = np.bincount(variable.pool[variable.level[variable.observed]], w, g.shape[1])
+        """Support among some of the rows of ``data``."""
+        g, floor = data.g[rows], data.floor(rows)
+        w = data.weights[rows] / data.weights[rows].sum()
+        shares = np.bincount(variable.pool[data.level[rows]], w, g.shape[1])
         # A level that is rare everywhere is short of rows, not of overlap.
         absent = g < np.minimum(0.01, shares / 10)
         step = -(-len(g) // _SAMPLE_ROWS)
         log_g = np.log(np.maximum(g[::step], shares / 100))
-        table = study.table.take(np.flatnonzero(variable.observed)[::step])
+        table = study.table.take(data.rows[rows][::step])
         causes = [
             _explained(table.values[:, j], table.columns[j].is_numeric, log_g)
             for j in variable.adjust

@@ -101,6 +101,21 @@ def test_subgroups_and_the_test_of_their_difference(estimand):
     assert rows["p_difference"].iloc[0] < 1e-6 < 0.01 < rows["p_difference"].iloc[2]
 
 
+def test_a_subgroup_has_its_own_diagnostics_and_may_lack_a_level():
+    written = groups % 3 == 0
+    table = X.assign(
+        written=written, access=X["access"].mask(written & (X["access"] == "new"), "given")
+    )
+    table["length"] = X["length"].clip(upper=np.where(written, 3, 9))
+    fit = VariableEffects(["access", "length"], by="written", **quick()).fit(table, y, groups)
+    rows = fit.subgroups().set_index(["subgroup", "level"])
+    assert "does not occur" in rows["note"][True, "new"]
+    assert np.isnan(rows["p_difference"][False, "new"]) and rows["p_difference"][False, "known"] > 0
+    assert rows["effective_rows"][True, "known"] < rows["effective_rows"][False, "known"] / 1.5
+    curve = fit.curve("length", [1, 5], subgroup=True)
+    assert (curve["ci_high"] - curve["ci_low"]).is_monotonic_increasing
+
+
 def test_leaving_out_a_mediator_gives_the_total_effect():
     rng = np.random.default_rng(0)
     given = rng.random(3000) < 0.5
@@ -209,7 +224,7 @@ def test_too_many_levels_are_refused():
     ],
 )
 def test_real_leaks_are_named(data_dir, file, outcome, variable, leak, row_id):
-    table = read_table(data_dir / "tables" / file)
+    table = read_table(data_dir / "tables" / file, merge_spellings=False)
     if "isDative" in table:
         table = table[table["isDative"].astype(bool)]
     effect = TMLEEffect(variable, cv=2, **quick()).fit(
