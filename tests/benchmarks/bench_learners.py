@@ -153,13 +153,14 @@ def row(job, interface, size, mine, peer_name, peer, speedup, risk_within=None):
 
 
 def against_r(size):
-    polyclass = in_r(size, R_POLYCLASS)
     mine = ours(size, "polymars_loss(*data)")
-    yield row("PolyMARS, 5 fits", "estimator", size, mine, "R polyclass", polyclass, 5)
     job = "Super learner, the paper's library"
-    if size == "large":  # R would take half an hour
+    if size == "large":  # R is too slow to wait for
+        yield Row("PolyMARS, 5 fits", "estimator", size, mine, per_core=True)
         yield Row(job, "estimator", size, ours(size, "paper_ensemble(*data, False)"), per_core=True)
         return
+    polyclass = in_r(size, R_POLYCLASS)
+    yield row("PolyMARS, 5 fits", "estimator", size, mine, "R polyclass", polyclass, 5)
     peer = in_r(size, R_SUPER_LEARNER)
     for interface in ("estimator", "Pipeline"):
         mine = ours(size, f"paper_ensemble(*data, {interface == 'Pipeline'})")

@@ -14,7 +14,8 @@ HEADER = ["Job", "Interface", "Size", "Ours", "Peak MB", "Peer", "Its time", "Ra
 
 def cells(row):
     def seconds(timing):
-        return f"{timing.cpu_seconds:.3g} CPU s" if row.per_core else f"{timing.seconds:.3g} s"
+        value, unit = (timing.cpu_seconds, "CPU s") if row.per_core else (timing.seconds, "s")
+        return f"{float(f'{value:.3g}'):g} {unit}"
 
     peer = ["", ""] if row.peer is None else [seconds(row.peer), f"{row.ratio:.1f}x"]
     verdict = {True: ": met", False: ": **missed**", None: ""}[row.met]
