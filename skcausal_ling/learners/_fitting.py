@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from skcausal_ling.learners._base import TableClassifier, one_thread
+from skcausal_ling.learners._base import TableClassifier, class_counts, one_thread
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._folds import make_splits
 
@@ -89,6 +90,10 @@ def _fit_rows(
     groups: np.ndarray | None,
     seed: int,
 ) -> None:
+    if _sums_over_rows(model):
+        patterns, counts = class_counts(table, y, weights, y.max() + 1)
+        rows, y = np.nonzero(counts)
+        table, weights = patterns.take(rows), counts[rows, y]
     final, prefix = _final_step(model)
     params: dict[str, np.ndarray] = {}
     if (weights != 1).any() and _takes_weights(final):
@@ -107,6 +112,12 @@ def _fit_rows(
         folds = final.cv if isinstance(final.cv, Integral) else getattr(final.cv, "n_splits", 5)
         final.set_params(cv=make_splits(folds, table, y, groups, seed))
     model.fit(_input(model, table), y, **params)
+
+
+def _sums_over_rows(model: Any) -> bool:
+    """Whether equal rows can be merged into one weighted row with no change to the fit."""
+    plain = type(model) is LogisticRegression and model.class_weight is None
+    return plain and model.solver in ("lbfgs", "newton-cg", "newton-cholesky")
 
 
 def _reads_tables(model: Any) -> bool:

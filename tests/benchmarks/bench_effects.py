@@ -83,7 +83,8 @@ def against_peers(size, path):
         yield compare(job, "estimator", size, mine, "cleverly", theirs, 10)
 
     mine = ours("VariableEffects(factors, **same).fit(X, y, groups).summary()")
-    for name in ("cleverly", "DoubleML"):
+    # DoubleML fails on the small table, where a rare level has one outcome only.
+    for name in ("cleverly",) if size == "small" else ("cleverly", "DoubleML"):
         theirs = peer(f"for v in factors: peers.{name.lower()}(table, v, peers.cheap_learners())")
         yield compare("10 factors, same learners", "estimator", size, mine, name, theirs, 5)
     mine = ours("TMLEEffect('AnimacyOfRec', **same).fit(X, y, groups).summary()")

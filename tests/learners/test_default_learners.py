@@ -10,7 +10,11 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from skcausal_ling.learners import BoostingClassifier, RidgeLogisticClassifier
+from skcausal_ling.learners import (
+    BoostingClassifier,
+    RidgeLogisticClassifier,
+    SuperLearnerClassifier,
+)
 from skcausal_ling.learners._terms import PAIRS
 
 
@@ -56,3 +60,11 @@ def test_many_levels_and_an_unseen_one(model, n_levels):
     fitted = model.predict_proba(pd.DataFrame({"verb": [*verb.astype(str), "unseen"]}))[:, 1]
     assert np.corrcoef(fitted[:-1], p)[0, 1] > 0.6
     assert 0.2 < fitted[-1] < 0.8
+
+
+def test_scikit_learns_logistic_model_is_unchanged_by_merging_equal_rows():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(3, size=(300, 2)).astype(float), rng.integers(3, size=300)
+    model, weights = LogisticRegression(C=0.1, tol=1e-10), rng.random(300)
+    ours = SuperLearnerClassifier([model], random_state=0).fit(X, y, weights).predict_proba(X)
+    assert_allclose(ours, model.fit(X, y, weights).predict_proba(X), atol=1e-6)
