@@ -59,8 +59,9 @@ def measure_dependence(
     for _ in range(5):
         instruments = powers / (powers @ components)[:, None] ** 2
         components = _non_negative(instruments.T @ moments, instruments.T @ total**2)
-    own, shared = components
     binomial = np.sum((weights * sd) ** 2)
+    # Where the outcome is all but determined the residuals vanish, and the doubt must not.
+    own, shared = components * max(1, 0.5 * binomial / np.sum((weights * residual) ** 2))
     return replace(
         calibration,
         own=own,

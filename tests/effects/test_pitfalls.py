@@ -69,6 +69,14 @@ def test_a_level_with_one_outcome_keeps_an_honest_width(model):
     assert 0.08 < effect.summary()["std_error"][0] < 0.4
 
 
+@pytest.mark.filterwarnings("ignore:Column 'a' gives the outcome away")
+def test_an_outcome_without_exceptions_leaves_room_for_some():
+    table = X[["z"]][:100].assign(a=np.arange(100) % 2)
+    row = TMLEEffect("a").fit(table, table["a"]).summary().iloc[0]
+    assert 0.8 < row["ci_low"] < 0.95
+    assert row["ci_high"] == 1
+
+
 def test_a_string_column_is_adjusted_for():
     rng = np.random.default_rng(0)
     genre = rng.integers(3, size=3000)
