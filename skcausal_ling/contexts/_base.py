@@ -41,6 +41,14 @@ class Tokens:
         """The word of each token."""
         return self.spell(self.chunk[self.selection.unit])
 
+    def words_at(self, tokens: np.ndarray) -> Column:
+        """The words of some tokens. If these are few, the other words are not looked at."""
+        if 3 * len(tokens) > len(self.chunk):
+            return self.words.take(tokens)
+        column = self.chunk[self.selection.unit]
+        used, codes = compact(column.codes.take(tokens))
+        return self.spell(Column(codes, column.values.take(used)))
+
     @cached_property
     def is_target(self) -> np.ndarray:
         """Whether each token has the part of speech asked for."""
@@ -64,7 +72,10 @@ class Tokens:
 
 
 class Span(NamedTuple):
-    """Target i has the feature at ``places[i] + offsets[j]``, with the weight ``weights[j]``."""
+    """Target i has the feature at ``places[i] + offsets[j]``, with the weight ``weights[j]``.
+
+    The places ascend.
+    """
 
     places: np.ndarray
     offsets: np.ndarray

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from skcausal_ling.contexts._base import Context, Selection, positions
 from skcausal_ling.contexts._passes import FeatureTotals, feature_totals, pair_counts, tag_counts
-from skcausal_ling.contexts._sums import Rows, RunningSum
+from skcausal_ling.contexts._sums import Rows, RunningSum, row_bounds
 from skcausal_ling.corpus import Column, Corpus
 from skcausal_ling.corpus._cache import Cache, content_key, pack, unpack
 from skcausal_ling.corpus._column import STRING
@@ -40,9 +40,8 @@ class Counts:
     def of(cls, rows: Rows, features: pa.Array, relations: set[str]) -> "Counts":
         """Collect the results of counting."""
         found = pa.array(sorted(relations), STRING)
-        indptr = np.append(0, np.cumsum(rows.lengths))
-        indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
-        return cls(rows.labels, features, found, rows.values, rows.columns, indptr)
+        bounds = row_bounds(rows.lengths)
+        return cls(rows.labels, features, found, rows.values, rows.columns, bounds)
 
     @property
     def matrix(self) -> sparse.csr_array:
@@ -83,21 +82,21 @@ def count(
     index = _checked_index(corpus, selection, n_jobs)
     context = context.prepare(index)
     n_jobs = corpus.n_jobs if n_jobs is None else n_jobs
-    over_chunks = partial(corpus.map, n_jobs=n_jobs, index=index)
 
     def compute(scratch: Cache) -> Counts:
         relations: set[str] = set()
-        totals = FeatureTotals()
+        totals = FeatureTotals(n_jobs)
         survey = partial(feature_totals, context, selection, scratch)
-        for parts, found in over_chunks(survey, description="Choosing features"):
+        for parts, found in corpus.map(survey, n_jobs, "Choosing features", index):
             relations |= found
             totals.add(parts)
-        features = totals.most_frequent(max_features, n_jobs)
-        counts = RunningSum()
+        features = totals.most_frequent(max_features)
+        counts = RunningSum(n_jobs)
         work = partial(pair_counts, context, selection, scratch, features)
-        for rows in over_chunks(work, description="Counting") if len(features.names) else ():
-            counts.add(rows)
-        return Counts.of(counts.total(n_jobs), features.names, relations)
+        if len(features.names):
+            for rows in corpus.map_shards(work, n_jobs, "Counting", index):
+                counts.add(rows)
+        return Counts.of(counts.total(), features.names, relations)
 
     def check(counts: Counts) -> Counts:
         context.check_relations(set(counts.relations.to_pylist()), index)
@@ -118,13 +117,14 @@ def count_tags(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Coun
     """Count each word under each universal tag, and in a last column as a target."""
     selection = replace(selection, stop_words=None)
     index = _checked_index(corpus, selection, n_jobs)
+    n_jobs = corpus.n_jobs if n_jobs is None else n_jobs
     features = pa.array([*UNIVERSAL_TAGS, "", "target"], STRING)
 
     def compute(scratch: Cache) -> Counts:
-        counts = RunningSum()
+        counts = RunningSum(n_jobs)
         for part in corpus.map(partial(tag_counts, selection), n_jobs, "Counting words", index):
             counts.add(part)
-        return Counts.of(counts.total(n_jobs), features, set())
+        return Counts.of(counts.total(), features, set())
 
     key = content_key(index.key, "tags", selection)
     return _cached(Cache.at(corpus.cache), key, compute, lambda counts: counts)

@@ -10,47 +10,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.contexts._base import Context, Pairs, Selection, Tokens, concatenate, positions
+from skcausal_ling.contexts._base import Context, Selection, Tokens, concatenate, positions
 from skcausal_ling.contexts._sums import Dealt, Rows, RunningSum, Tally
+from skcausal_ling.contexts._word_pairs import WordPairs, set_aside, take_up, word_pairs
 from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._cache import Cache, pack, unpack
-from skcausal_ling.corpus._column import STRING, flatten, narrow, unflatten
+from skcausal_ling.corpus._cache import Cache
+from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._index import Shard
 from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
 
 _PAIRS_AT_ONCE = 2**23
 _MAX_TABLE = 2**22
 
 
-def _kinds(pairs: Pairs) -> Column:
-    return pairs.kinds or Column.empty(len(pairs.features))
-
-
-def _set_aside(all_pairs: list[Pairs], scratch: Cache, chunk: Chunk) -> None:
-    """Keep a context's pairs for the second pass. Windows are quicker to find again."""
-    if scratch.folder is not None and len(all_pairs) == 1 and (pairs := all_pairs[0]).span is None:
-        columns = flatten({"features": pairs.features, "kinds": _kinds(pairs)})
-        scratch.write(chunk.key, pack({"targets": narrow(pairs.targets), **columns}))
-
-
-def _take_up(scratch: Cache, chunk: Chunk) -> list[Pairs] | None:
-    payload = scratch.read(chunk.key)
-    if payload is None:
-        return None
-    arrays = unpack(payload)
-    columns = unflatten(arrays)
-    return [Pairs(arrays["targets"], columns["features"], columns["kinds"])]
-
-
 def feature_totals(
     context: Context, selection: Selection, scratch: Cache, chunk: Chunk
 ) -> tuple[list[tuple[list[str], Dealt]], set[str]]:
     """Return word-by-kind matrices of totals with their kinds, and the relations found."""
-    parts, relations = [], set()
-    all_pairs = list(context.pairs(Tokens(chunk, selection)))
-    _set_aside(all_pairs, scratch, chunk)
+    parts = []
+    all_pairs, relations = word_pairs(context, selection, chunk)
+    set_aside(all_pairs, scratch, chunk)
     for pairs in all_pairs:
-        relations |= set(pairs.relations)
-        words, kinds = pairs.features, _kinds(pairs)
+        words, kinds = pairs.features, pairs.kinds
         tally = Tally(words.values, len(kinds.values))
         if pairs.span is None:
             dealt = tally.count(tally.row_keys.take(words.codes) | kinds.codes.astype(tally.dtype))
@@ -61,8 +42,8 @@ def feature_totals(
             for offset, weight in zip(offsets, weights, strict=True):
                 ahead, back = max(offset, 0), max(-offset, 0)
                 cover[ahead : len(words) - back] += weight * is_place[back : len(words) - ahead]
-            totals = np.bincount(words.codes, cover, len(words.values))
-            totals = totals.astype(np.result_type(weights, np.int64))
+            totals = np.zeros(len(words.values), np.result_type(weights, np.int64))
+            np.add.at(totals, words.codes, cover.astype(totals.dtype))
             seen = np.flatnonzero(totals)
             seen = seen[np.argsort(tally.row_keys[seen])]
             dealt = tally.deal(tally.row_keys[seen], totals[seen])
@@ -78,9 +59,9 @@ class Features:
     kinds: Column
     words: Column
 
-    def columns(self, pairs: Pairs, tally: Tally) -> np.ndarray:
+    def columns(self, pairs: WordPairs, tally: Tally) -> np.ndarray:
         """Return the column of each of ``pairs.features``, or ``tally.skip``."""
-        kinds, words = _kinds(pairs), pairs.features
+        kinds, words = pairs.kinds, pairs.features
         kind = positions(kinds.values, self.kinds.values)
         word = positions(words.values, self.words.values)
         shape = len(self.kinds.values) + 1, len(self.words.values) + 1
@@ -99,9 +80,9 @@ class Features:
 class FeatureTotals:
     """The sum of what :func:`feature_totals` returns."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_jobs: int | None) -> None:
         self._kinds: dict[str, int] = {}
-        self._totals = RunningSum()
+        self._totals = RunningSum(n_jobs)
 
     def add(self, parts: list[tuple[list[str], Dealt]]) -> None:
         """Add the matrices of one chunk."""
@@ -112,7 +93,7 @@ class FeatureTotals:
                 [(i, rows._replace(columns=renumber(rows.columns))) for i, rows in dealt]
             )
 
-    def most_frequent(self, limit: int | None, n_jobs: int | None) -> Features:
+    def most_frequent(self, limit: int | None) -> Features:
         """Choose the features with the highest totals; ties go alphabetically."""
         kinds = pa.array(list(self._kinds), STRING)
 
@@ -127,7 +108,7 @@ class FeatureTotals:
             name = concatenate(kind, word)
             return pa.table({"name": name, "kind": kind, "word": word, "total": totals[kept]})
 
-        table = pa.concat_tables(self._totals.drain(candidates, n_jobs)).combine_chunks()
+        table = pa.concat_tables(self._totals.drain(candidates)).combine_chunks()
         if limit and limit < len(table):
             totals = table["total"].to_numpy()
             table = table.take(np.flatnonzero(totals >= np.sort(totals)[-limit]))
@@ -137,20 +118,25 @@ class FeatureTotals:
 
 
 def pair_counts(
-    context: Context, selection: Selection, scratch: Cache, features: Features, chunk: Chunk
+    context: Context,
+    selection: Selection,
+    scratch: Cache,
+    features: Features,
+    cache: Cache,
+    shard: Shard,
 ) -> Dealt:
     """Return the counts of the chosen features for each target word."""
-    tokens, dealt = Tokens(chunk, selection), []
-    tally = Tally(tokens.words.values, len(features.names))
-    for pairs in _take_up(scratch, chunk) or context.pairs(tokens):
-        rows = tally.row_keys.take(tokens.words.codes.take(pairs.targets))
+    dealt = []
+    for pairs in take_up(scratch, shard) or word_pairs(context, selection, shard.load(cache))[0]:
+        tally = Tally(pairs.targets.values, len(features.names))
+        rows = tally.row_keys.take(pairs.targets.codes)
         for keys, weight in _keys(pairs, rows, features.columns(pairs, tally)):
             dealt += tally.count(keys, weight)
     return dealt
 
 
 def _keys(
-    pairs: Pairs, rows: np.ndarray, columns: np.ndarray
+    pairs: WordPairs, rows: np.ndarray, columns: np.ndarray
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Yield the keys of all pairs, in batches of one weight."""
     if pairs.span is None:

@@ -1,6 +1,6 @@
 """Sparse matrices whose rows are labelled with strings: tallying them, and adding them up.
 
-Both come down to sorting integer keys, which numpy does with vector instructions.
+A tally is a sort of integer keys, which numpy does with vector instructions.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from skcausal_ling.corpus import Column
 from skcausal_ling.corpus._column import STRING
@@ -48,9 +49,8 @@ class Tally:
         order = np.argsort(bucket, kind="stable")
         self._labels = labels.take(order)
         self._bucket_bounds = np.searchsorted(bucket[order], np.arange(_N_BUCKETS + 1))
-        self._row_bounds = (np.arange(len(labels) + 1) << self._bits).astype(self.dtype)
         self.row_keys = np.empty(len(labels), self.dtype)
-        self.row_keys[order] = self._row_bounds[:-1]
+        self.row_keys[order] = np.arange(len(labels)) << self._bits
 
     def count(self, keys: np.ndarray, weight: float = 1) -> Dealt:
         """Count each key, and multiply by ``weight``. Overwrites ``keys``."""
@@ -62,11 +62,14 @@ class Tally:
 
     def deal(self, cells: np.ndarray, values: np.ndarray) -> Dealt:
         """Turn sorted keys with their values into rows."""
-        offsets = cells.searchsorted(self._row_bounds)
-        columns = (cells & self.dtype((1 << self._bits) - 1)).astype(np.int32)
-        filled = np.flatnonzero(np.diff(offsets))
-        labels, lengths = self._labels.take(filled), np.diff(offsets)[filled]
-        rows, stops = filled.searchsorted(self._bucket_bounds), offsets[self._bucket_bounds]
+        places = cells >> self.dtype(self._bits)
+        offsets = _run_bounds(places)
+        filled = places.take(offsets[:-1]).astype(np.intp)
+        columns = np.empty(len(cells), np.int32)
+        np.bitwise_and(cells, self.dtype((1 << self._bits) - 1), out=columns, casting="unsafe")
+        labels, lengths = self._labels.take(filled), np.diff(offsets)
+        rows = filled.searchsorted(self._bucket_bounds)
+        stops = offsets[rows]
         dealt = []
         for bucket in np.flatnonzero(np.diff(rows)).tolist():
             own, stretch = slice(*rows[bucket : bucket + 2]), slice(*stops[bucket : bucket + 2])
@@ -100,7 +103,8 @@ class RunningSum:
     are added up one by one, so the working copies are small.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, n_jobs: int | None) -> None:
+        self._n_jobs = n_jobs
         self._buckets: list[list[Rows]] = [[] for _ in range(_N_BUCKETS)]
         self._room = [_MIN_PENDING] * _N_BUCKETS
 
@@ -111,17 +115,20 @@ class RunningSum:
             copy = Rows(pa.concat_arrays([part.labels]), *(array.copy() for array in part[1:]))
             self._buckets[bucket].append(copy)
             self._room[bucket] -= _size(part)
-            if self._room[bucket] < 0:
-                total = _add_up(self._buckets[bucket])
-                self._buckets[bucket], self._room[bucket] = [total], max(_size(total), _MIN_PENDING)
+        if full := [bucket for bucket, room in enumerate(self._room) if room < 0]:
+            thread_map(self._merge, full, self._n_jobs if len(full) > 1 else 1)
 
-    def drain(self, function: Callable[[Rows], T], n_jobs: int | None) -> list[T]:
+    def _merge(self, bucket: int) -> None:
+        total = _add_up(self._buckets[bucket])
+        self._buckets[bucket], self._room[bucket] = [total], max(_size(total), _MIN_PENDING)
+
+    def drain(self, function: Callable[[Rows], T]) -> list[T]:
         """Give up the sum to ``function``, in parts that share no label."""
-        return thread_map(lambda parts: function(_add_up(parts)), self._buckets, n_jobs)
+        return thread_map(lambda parts: function(_add_up(parts)), self._buckets, self._n_jobs)
 
-    def total(self, n_jobs: int | None) -> Rows:
+    def total(self) -> Rows:
         """Give up the whole sum."""
-        return _stack(self.drain(lambda rows: rows, n_jobs))
+        return _stack(self.drain(lambda rows: rows))
 
 
 def _size(rows: Rows) -> int:
@@ -137,35 +144,20 @@ def _stack(parts: list[Rows]) -> Rows:
 
 
 def _add_up(parts: list[Rows]) -> Rows:
+    """Merge the rows that have the same label, by multiplying with a matrix of ones."""
     if len(parts) < 2:
         return _stack(parts)
     labels, lengths, columns, values = _stack(parts)
-    rows, bits = Column.encode(labels), int(columns.max()).bit_length()
-    keys = np.repeat(rows.codes.astype(np.int64) << bits, lengths)
-    keys |= columns
-    cells, sums = sum_by_key(keys, values)
-    lengths = np.diff(cells.searchsorted(np.arange(len(rows.values) + 1) << bits))
-    cells &= (1 << bits) - 1
-    return Rows(rows.values, lengths, cells.astype(np.int32), sums)
+    if values.dtype == np.int32 and values.sum(dtype=np.int64) >= 2**31:
+        values = values.astype(np.int64)
+    rows, n_rows = Column.encode(labels), len(labels)
+    ones = np.ones(n_rows, values.dtype), rows.codes, np.arange(n_rows + 1, dtype=np.int32)
+    merge = sparse.csc_array(ones, (len(rows.values), n_rows)).tocsr()
+    total = merge @ sparse.csr_array((values, columns, row_bounds(lengths)))
+    return Rows(rows.values, np.diff(total.indptr), total.indices, total.data)
 
 
-def sum_by_key(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct keys in order, and the sum of the values of each. Overwrites ``keys``."""
-    bits = int(values.max()).bit_length()
-    if values.dtype.kind == "f" or int(keys.max()).bit_length() + bits > 63:
-        order = np.argsort(keys, kind="stable")
-        bounds = _run_bounds(keys := keys.take(order))
-        sums = np.add.reduceat(
-            values.take(order), bounds[:-1], dtype=np.result_type(values, np.int64)
-        )
-        return keys.take(bounds[:-1]), sums
-    # Whole numbers ride in the low bits of their keys, which spares an indirect sort.
-    keys <<= bits
-    keys |= values
-    keys.sort()
-    running = np.zeros(len(keys) + 1, np.int64)
-    np.cumsum(keys & (1 << bits) - 1, out=running[1:])
-    keys >>= bits
-    bounds = _run_bounds(keys)
-    sums = np.diff(running.take(bounds))
-    return keys.take(bounds[:-1]), sums.astype(np.int32) if sums.max() < 2**31 else sums
+def row_bounds(lengths: np.ndarray) -> np.ndarray:
+    """Return scipy's ``indptr``, in 32 bits if possible: else it widens the columns too."""
+    bounds = np.append(0, np.cumsum(lengths))
+    return bounds.astype(np.int32) if bounds[-1] < 2**31 else bounds

@@ -72,7 +72,10 @@ class Column:
 
     def isin(self, strings: Iterable[str]) -> np.ndarray:
         """Tell for each entry whether it is one of ``strings``."""
-        return self._spread(pc.is_in(self.values, pa.array(list(strings), STRING)))
+        listed = pa.array(list(strings), STRING)
+        if len(listed) == 1:  # Comparing is quicker than hashing.
+            return self._spread(pc.equal(self.values, listed[0]))
+        return self._spread(pc.is_in(self.values, listed))
 
     def matches(self, regex: str) -> np.ndarray:
         """Tell for each entry whether the (RE2) regular expression is found in it."""

@@ -251,13 +251,26 @@ class Corpus:
         index : optional
             What :meth:`index` returned, to be sure that several passes see the same text.
         """
+        yield from self.map_shards(partial(_apply, function), n_jobs, description, index)
+
+    def map_shards(
+        self,
+        function: Callable[[Cache, Shard], T],
+        n_jobs: int | None,
+        description: str,
+        index: Index | None,
+    ) -> Iterator[T]:
+        """Like :meth:`map`, for a function that loads a chunk only if it needs to.
+
+        :meta private:
+        """
         index = index or self.index(n_jobs)
         results = self._results(function, self.n_jobs if n_jobs is None else n_jobs, index)
         with closing(results):
             yield from progress(results, description, len(index.shards))
 
-    def _results(self, function: Callable[[Chunk], T], n_jobs: int | None, index: Index) -> Any:
-        work = partial(_apply, function, Cache.at(self.cache))
+    def _results(self, function: Callable, n_jobs: int | None, index: Index) -> Any:
+        work = partial(function, Cache.at(self.cache))
         done, repaired_at = 0, None
         while done < len(index.shards):
             try:

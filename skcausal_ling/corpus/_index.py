@@ -71,17 +71,19 @@ class Shard:
     scheme: str | None
     dropped: tuple[int, ...] = ()
 
+    @property
+    def chunk_key(self) -> str:
+        """The key of the chunk that :meth:`load` returns."""
+        return content_key(self.key, self.carried, self.dropped)
+
     def load(self, cache: Cache) -> Chunk:
         """Return the chunk, with what it inherits from the rest of the corpus."""
         payload = self.payload or cache.read(f"{self.key}.shard")
         if payload is None:
             raise MissingShard(self.key)
         chunk = Chunk.from_arrays(unpack(payload))
-        notes, key = (
-            chunk.notes.after(self.carried),
-            content_key(self.key, self.carried, self.dropped),
-        )
-        chunk = replace(chunk, notes=notes, scheme=self.scheme, key=key)
+        notes = chunk.notes.after(self.carried)
+        chunk = replace(chunk, notes=notes, scheme=self.scheme, key=self.chunk_key)
         return chunk.without(self.dropped) if self.dropped else chunk
 
 

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -44,8 +45,11 @@ def parallel_map(
 
 def thread_map(function: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> list[R]:
     """Map in this process whatever the backend, for items too large to send anywhere."""
-    with parallel_config(backend="threading"):
-        return list(parallel_map(function, items, n_jobs))
+    n_threads = min(effective_n_jobs(n_jobs), cpu_count())
+    if n_threads == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, items))
 
 
 def _tracked(function: Callable[[T], R], item: T) -> R:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from skcausal_ling import Corpus, Dependencies, Documents, Frames, Window
 from skcausal_ling.contexts import Context, Pairs, _passes, _sums
+from skcausal_ling.corpus import Column
 from tests.corpus.samples import as_conllu, cells, plain_conllu, random_sentences
 
 FUNCTION_TAGS = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ"}
@@ -138,8 +139,10 @@ def test_more_cells_than_32_bits_can_number():
 
 
 def test_sums_outgrow_32_bits():
-    keys, sums = _sums.sum_by_key(np.array([5, 1, 5]), np.array([2**30, 7, 2**30], np.int32))
-    assert (keys.tolist(), sums.tolist()) == ([1, 5], [7, 2**31])
+    tally, total = _sums.Tally(Column.encode(["a"]).values, 1), _sums.RunningSum(n_jobs=1)
+    for _ in range(2):
+        total.add(tally.deal(tally.row_keys, np.array([2**30], np.int32)))
+    assert total.total().values.tolist() == [2**31]
 
 
 @pytest.mark.parametrize(
