@@ -6,9 +6,7 @@ FOLDER/corpora holds en_ewt (UD English EWT, by Stanford and the UD contributors
 (the gold part of UD English CHILDES), both CC BY-SA 4.0.
 """
 
-import gzip
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -34,14 +32,6 @@ OVERLAP = ["poor_overlap", "overlap_estimate", "overlap_ci_low", "overlap_ci_hig
 
 def show(title, table):
     print(f"\n{title}\n{'-' * len(title)}\n{table.round(3).to_string()}")
-
-
-def without(sent_ids, paths):
-    """Return the corpus in these files, less some sentences."""
-    texts = (gzip.decompress(path.read_bytes()).decode() for path in paths)
-    sentences = (block for text in texts for block in text.split("\n\n") if block.strip())
-    kept = (s for s in sentences if re.search(r"# sent_id = (.*)", s)[1] not in sent_ids)
-    return Corpus.from_string("\n\n".join(kept))
 
 
 if "SKCAUSAL_LING_DATA" not in os.environ:
@@ -78,7 +68,7 @@ for length in ("recipient_length", "theme_length"):
 
 # 4. Do classes of words predict the choice for words that were held out? Contexts are counted
 # in the other sentences: a noun seen once, as an indirect object, would give its outcome away.
-rest = without(set(table["sent_id"]), sorted(folder.glob("en_*/*.conllu.gz")))
+rest = both.without(table)
 contexts = {"window": Window(4), "dependencies": Dependencies()}
 slots = {
     "verb": ("VERB", contexts | {"frames": Frames()}),

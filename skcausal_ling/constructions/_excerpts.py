@@ -67,12 +67,12 @@ class Excerpt:
         )
         return cls(joined, [origin for excerpt in excerpts for origin in excerpt.origins])
 
-    def records(self, sentences: np.ndarray) -> list[dict[str, str]]:
-        """Return the metadata of these sentences, which are distinct and in ascending order."""
+    def records(self, sentences: np.ndarray, keys: list[str]) -> list[dict[str, str]]:
+        """Return some metadata of these sentences, which are distinct and in ascending order."""
         records = []
         for notes, places in self.origins:
             if len(here := sentences[(sentences >= 0) & (sentences < len(places))]):
-                records += notes.records(places[here])
+                records += notes.records(places[here], keys)
             sentences = sentences - len(places)
         return records
 

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skcausal_ling._provenance import note_sentences
 from skcausal_ling.constructions._excerpts import Excerpt, batches
 from skcausal_ling.constructions._pattern import ABSENT, Matches, Pattern, candidates, holds, match
 from skcausal_ling.constructions._phrases import describe, lemmas
@@ -99,7 +100,7 @@ def find_occurrences(
     for key in metadata:
         if 0 < len(found) == found[key].null_count:
             raise ValueError(f"metadata names {key!r}, which no matching sentence has.")
-    return _to_frame(found.add_column(0, "row_id", _row_ids(found)))
+    return note_sentences(_to_frame(found.add_column(0, "row_id", _row_ids(found))))
 
 
 def predictors(table: pd.DataFrame, *, lemmas: bool | Sequence[str] = True) -> pd.DataFrame:
@@ -227,10 +228,11 @@ class _Search:
         chunk = excerpt.chunk
         sentence = chunk.sentence[words]
         distinct, rows = np.unique(sentence, return_inverse=True)
-        records = excerpt.records(distinct)
+        keys = [*self.metadata, *SENTENCE_COLUMNS]
+        records = excerpt.records(distinct, keys)
         columns = {
             key: pa.array([record.get(key) for record in records], pa.string()).take(rows)
-            for key in [*self.metadata, *SENTENCE_COLUMNS]
+            for key in keys
         }
         starts, stops = chunk.starts[sentence], chunk.starts[sentence + 1]
         left = stretches(np.maximum(starts, words - CONCORDANCE_WIDTH), words)

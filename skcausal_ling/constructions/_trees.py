@@ -78,7 +78,7 @@ class Trees:
         return owners[in_tree], edges[in_tree]
 
     def _too_large(self, word: int) -> ValueError:
-        (sentence,) = self.excerpt.records(self.chunk.sentence[[word]])
+        (sentence,) = self.excerpt.records(self.chunk.sentence[[word]], ["sent_id", "document"])
         return ValueError(
             f"Sentence {sentence['sent_id']} of {sentence['document']} is too large to search: a "
             f"phrase may be {MAX_DEPTH} levels deep, and a step of a pattern may try "

@@ -133,7 +133,8 @@ def count_tags(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Coun
 def _checked_index(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Index:
     index = corpus.index(n_jobs)
     if not index.n_words:
-        raise ValueError(f"{corpus!r} has no words.")
+        hint = " Contexts need other text than the table's own sentences."
+        raise ValueError(f"{corpus!r} has no words.{hint if corpus._excluded.names else ''}")
     tags = [*index.tags, *index.fine_tags]
     if selection.pos is not None and not set(selection.pos) & set(tags):
         has = f"the tags {', '.join(tags[:40])}" if tags else "no part-of-speech tags"

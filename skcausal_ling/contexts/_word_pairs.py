@@ -41,7 +41,7 @@ def set_aside(all_pairs: list[WordPairs], scratch: Cache, chunk: Chunk) -> None:
     size = sum(len(pairs.features) for pairs in all_pairs)
     if scratch.folder is None or size > _MAX_FEATURES_PER_WORD * len(chunk):
         return
-    arrays = {}
+    arrays: dict = {}
     for i, (*columns, span) in enumerate(all_pairs):
         arrays |= flatten({f"{i}.{j}": column for j, column in enumerate(columns)})
         if span is not None:
@@ -60,5 +60,5 @@ def take_up(scratch: Cache, shard: Shard) -> list[WordPairs]:
         if f"{i}.steps" in arrays:
             places = np.cumsum(arrays[f"{i}.steps"], dtype=np.intp)
             span = Span(places, arrays[f"{i}.offsets"], arrays[f"{i}.weights"])
-        all_pairs.append(WordPairs(*(columns[f"{i}.{j}"] for j in range(3)), span))
+        all_pairs.append(WordPairs(columns[f"{i}.0"], columns[f"{i}.1"], columns[f"{i}.2"], span))
     return all_pairs

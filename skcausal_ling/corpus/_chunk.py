@@ -103,7 +103,7 @@ class Chunk:
 
     def metadata(self, key: str) -> Column:
         """Return one field of :meth:`sentences` as a column with an entry per sentence."""
-        records = self.notes.records(np.arange(self.n_sentences))
+        records = self.notes.records(np.arange(self.n_sentences), [key])
         return Column.encode([record.get(key, "") for record in records])
 
     def sentences(self, indices: Sequence[int] | np.ndarray | None = None) -> "pd.DataFrame":
@@ -157,6 +157,7 @@ class Chunk:
             "head_ids": narrow(self.head_ids),
             "notes": self.notes.lines,
             "note_sentences": self.notes.sentences,
+            "lasting_notes": self.notes.lasting,
             "dependents": self.secondary.dependent,
             "heads": self.secondary.head,
         }
@@ -167,7 +168,7 @@ class Chunk:
         """Undo :meth:`to_arrays`."""
         columns = unflatten(arrays)
         secondary = Edges(arrays["dependents"], arrays["heads"], columns.pop(""))
-        notes = Notes(arrays["note_sentences"], arrays["notes"])
+        notes = Notes(arrays["note_sentences"], arrays["notes"], arrays["lasting_notes"])
         return cls(columns, arrays["starts"], arrays["head_ids"].astype(np.int32), notes, secondary)
 
 

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 from skcausal_ling._progress import progress
 from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
 from skcausal_ling.corpus._chunk import Chunk
-from skcausal_ling.corpus._exclusion import Exclusion
+from skcausal_ling.corpus._exclusion import Exclusion, plus_noted
 from skcausal_ling.corpus._files import File, Text, list_files
 from skcausal_ling.corpus._index import Index, MissingShard, Shard, index_chunks, read_files
 from skcausal_ling.corpus._layout import FORMATS, Options
@@ -165,8 +165,9 @@ class Corpus:
     def without(self, table: Any) -> Self:
         """Return the corpus less the sentences that a table of occurrences names.
 
-        Count contexts in this when word classes are to predict a construction. Otherwise a rare
-        word's contexts include the very sentence whose outcome is predicted.
+        A rare word's contexts would else include the very sentence whose outcome is predicted.
+        Word classes do this by themselves for a table from ``find_datives`` or
+        ``find_occurrences``; call it for a table that was joined or made in another way.
 
         Parameters
         ----------
@@ -183,6 +184,11 @@ class Corpus:
         """
         rest = copy.copy(self)
         rest._excluded = self._excluded.plus(table)
+        return rest
+
+    def _without_noted(self, note: str) -> Self:
+        rest = copy.copy(self)
+        rest._excluded = plus_noted(self._excluded, note)
         return rest
 
     def __sklearn_clone__(self) -> Self:
@@ -305,7 +311,7 @@ class Corpus:
             index = whole.index(n_jobs, verify)
             search = partial(whole.map, n_jobs=n_jobs, index=index)
             apply = partial(self._excluded.apply, index, cache, search)
-            return _remembered((index.key, cache, self._excluded.key), apply, verify)
+            return _remembered((index.key, cache, self._excluded), apply, verify)
         if self._in_memory is not None:
             return self._in_memory
         if not self.sources:

@@ -82,7 +82,7 @@ class Shard:
         if payload is None:
             raise MissingShard(self.key)
         chunk = Chunk.from_arrays(unpack(payload))
-        notes = chunk.notes.after(self.carried)
+        notes = replace(chunk.notes, carried=self.carried)
         chunk = replace(chunk, notes=notes, scheme=self.scheme, key=self.chunk_key)
         return chunk.without(self.dropped) if self.dropped else chunk
 

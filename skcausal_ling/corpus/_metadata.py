@@ -7,15 +7,17 @@ still in force at the end of one chunk are carried to the front of the next.
 
 import html
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus._column import STRING, ranges
 
 FILE_MARK = "\0"
+_ID = "# sent_id = "
 _DOCUMENT_COMMENTS = ("newdoc", "newpar", "meta::")
 _LASTING = rf"^(\x00|#\s*({'|'.join(_DOCUMENT_COMMENTS)})|</?([^s/]|s[^\s>/]))"
 _TAG = re.compile(r"<(/?)([^\s>/]*)")
@@ -35,38 +37,45 @@ Carried = list[tuple[int, str]]
 class Notes:
     """Lines of metadata, each with the index of the sentence that follows it.
 
-    If sentences have been taken out of the chunk, ``kept`` has the old index of each other one.
+    ``lasting`` lists the lines that reach beyond their sentence, and ``carried`` has those of
+    earlier chunks, at indices up to 0. If sentences have been taken out of the chunk, ``kept`` has
+    the old index of each other one.
     """
 
     sentences: np.ndarray
     lines: pa.Array
+    lasting: np.ndarray
+    carried: Sequence[tuple[int, str]] = ()
     kept: np.ndarray | None = None
+
+    @classmethod
+    def read(cls, sentences: np.ndarray, lines: pa.Array) -> "Notes":
+        """Collect lines, in the order of their sentences."""
+        return cls(sentences, lines, np.flatnonzero(_found(lines, _LASTING)))
 
     @classmethod
     def of(cls, notes: Carried) -> "Notes":
         """Collect (sentence, line) pairs."""
         sentences = np.array([sentence for sentence, _ in notes], np.int64)
-        return cls(sentences, pa.array([line for _, line in notes], STRING))
-
-    def after(self, carried: Carried) -> "Notes":
-        """Put the notes carried over from earlier chunks (at indices up to 0) in front."""
-        earlier = Notes.of(carried)
-        sentences = np.concatenate([earlier.sentences, self.sentences])
-        return Notes(sentences, pa.concat_arrays([earlier.lines, self.lines]))
+        return cls.read(sentences, pa.array([line for _, line in notes], STRING))
 
     def still_open(self) -> Carried:
         """Return the notes that bear on later chunks."""
-        return latest(self._select(self._lasting()))
+        return latest(self._select(self.lasting))
 
-    def records(self, sentences: np.ndarray) -> list[dict[str, str]]:
-        """Return the metadata of each of these sentences, which are in ascending order."""
+    def records(
+        self, sentences: np.ndarray, keys: Collection[str] | None = None
+    ) -> list[dict[str, str]]:
+        """Return the metadata of each of these sentences, which are in ascending order.
+
+        Given ``keys``, other fields may be left out, which is quicker.
+        """
         sentences = sentences if self.kept is None else self.kept[sentences]
-        needed = self._lasting() | np.isin(self.sentences, sentences)
-        for start in ("# newdoc id", "# newpar id"):  # Only the last before a sentence matters.
-            alike = np.flatnonzero(pc.starts_with(self.lines, start).to_numpy(zero_copy_only=False))
-            following = np.searchsorted(sentences, self.sentences[alike])
-            needed[alike[:-1][np.diff(following) == 0]] = False
-        notes = self._select(needed)
+        starts = self.sentences.searchsorted(sentences)
+        own = ranges(starts, self.sentences.searchsorted(sentences, "right") - starts)
+        if keys is not None:
+            own = own[_found(self.lines.take(own), _may_state(keys))]
+        notes = self._select(np.union1d(own, self._in_force(sentences)))
         notes.reverse()
         scope, records = _Scope(), []
         for sentence in sentences.tolist():
@@ -75,12 +84,44 @@ class Notes:
             records.append(scope.close_sentence(sentence))
         return records
 
-    def _lasting(self) -> np.ndarray:
-        return pc.match_substring_regex(self.lines, _LASTING).to_numpy(zero_copy_only=False)
+    def may_have_ids(self, ids: pa.Array, n_sentences: int) -> np.ndarray:
+        """List the sentences, less those whose comment plainly gives another ``sent_id``.
 
-    def _select(self, mask: np.ndarray) -> Carried:
-        lines = self.lines.take(np.flatnonzero(mask)).to_pylist()
-        return list(zip(self.sentences[mask].tolist(), lines, strict=True))
+        Leading zeros are ignored, and an id that may start with folders could be any.
+        """
+        lines = np.flatnonzero(pc.starts_with(self.lines, _ID).to_numpy(zero_copy_only=False))
+        stated = pc.binary_replace_slice(self.lines.take(lines), 0, len(_ID), "")
+        stated = pc.utf8_ltrim(pc.utf8_trim_whitespace(stated), "0")
+        listed = pc.or_(pc.is_in(stated, pc.utf8_ltrim(ids, "0")), pc.match_substring(stated, "/"))
+        owners = self.sentences[lines]
+        others = np.setdiff1d(owners, owners[listed.to_numpy(zero_copy_only=False)])
+        every = np.arange(n_sentences) if self.kept is None else self.kept
+        return np.flatnonzero(~np.isin(every, others))
+
+    def _in_force(self, sentences: np.ndarray) -> np.ndarray:
+        """The lasting lines, less the ids that another replaces before any of these sentences."""
+        lines, needed = self.lines.take(self.lasting), np.ones(len(self.lasting), bool)
+        for start in ("# newdoc id", "# newpar id"):
+            alike = np.flatnonzero(pc.starts_with(lines, start).to_numpy(zero_copy_only=False))
+            following = np.searchsorted(sentences, self.sentences[self.lasting[alike]])
+            needed[alike[:-1][np.diff(following) == 0]] = False
+        return self.lasting[needed]
+
+    def _select(self, lines: np.ndarray) -> Carried:
+        own = zip(self.sentences[lines].tolist(), self.lines.take(lines).to_pylist(), strict=True)
+        return [*self.carried, *own]
+
+
+def _found(lines: pa.Array, regex: str) -> np.ndarray:
+    return pc.match_substring_regex(lines, regex).to_numpy(zero_copy_only=False)
+
+
+def _may_state(keys: Collection[str]) -> str:
+    """A regular expression for all lines but the comments that surely state other fields."""
+    names = [name for key in keys for name in _FIELDS.get(key, [key])]
+    # A key's own underscores cannot be told from the spaces that they replace.
+    spelt = (re.sub(r"[^A-Za-z0-9]+", "[^A-Za-z0-9]+", name) for name in names)
+    return rf"^[^#]|^#[^A-Za-z0-9]*({'|'.join(spelt)})[^A-Za-z0-9]*="
 
 
 def latest(notes: Carried) -> Carried:

@@ -122,7 +122,7 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
             opens |= ids == 1
     starts = np.append(np.flatnonzero(opens), len(words))
     note_lines = np.flatnonzero(is_note)
-    notes = Notes(np.searchsorted(words[starts[:-1]], note_lines), lines.text(note_lines))
+    notes = Notes.read(np.searchsorted(words[starts[:-1]], note_lines), lines.text(note_lines))
     try:
         for token in np.flatnonzero(form.isin([""]))[:1]:
             raise Malformed(token, "the word is empty")

@@ -40,7 +40,7 @@ def read_text(data: bytes, layout: Layout) -> Chunk:
         opens[1:] |= final[:-1] & ~final[1:]
     starts = np.flatnonzero(opens)
     note_sentences = np.searchsorted(line[starts], np.flatnonzero(note_mask))
-    notes = Notes(note_sentences, pc.ascii_rtrim(lines.filter(is_note), "\n"))
+    notes = Notes.read(note_sentences, pc.ascii_rtrim(lines.filter(is_note), "\n"))
     return assemble(columns, np.append(starts, len(words)), notes)
 
 

@@ -7,12 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skcausal_ling._concordance import is_positive
+from skcausal_ling._provenance import note_of
+from skcausal_ling.corpus import Corpus
 from skcausal_ling.semantics._checks import (
     check_integer,
     check_levels,
@@ -39,7 +41,8 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
     own space, chain in a Pipeline. A class is named after its number and its most typical
     members, as in ``"3: melt, rise, fade"``. Three more labels stand for a word with no contexts
     in the corpus (``"unknown"``), a ``"pronoun"`` and an ``"empty"`` slot. A word first met in
-    `transform` joins the nearest class. The outcome plays no part.
+    `transform` joins the nearest class. The outcome plays no part: if ``X`` comes from a table
+    of occurrences, that table's own sentences are left out of the counts.
 
     Parameters
     ----------
@@ -220,7 +223,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
             raise ValueError(f"suffix must be a string such as '_class', got {self.suffix!r}.")
         frame, named = _to_frame(X)
         validate_data(self, frame if named else frame.to_numpy(), skip_check_array=True)
-        self._labels_in = frame.columns.tolist()
+        self._labels_in, self._note = frame.columns.tolist(), note_of(X)
         self._columns = _select(self.columns, self._labels_in)
         if isinstance(self.pronouns, str) and self.pronouns == "auto":
             self._pronouns = _corpus_pronouns(check_space(self.space)[0])
@@ -239,6 +242,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         if not words:
             raise ValueError(f"The columns {self._columns} hold only pronouns and empty slots.")
         index = pd.Index(sorted(words), dtype=object)
+        space = _outside(space, self._note)
         tree = WordTree(space, index, vocabulary, self.min_count, self.marginals == "corpus")
         return tree.grow(n_clusters)
 
@@ -304,6 +308,14 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _outside(space: Pipeline, note: str | None) -> Pipeline:
+    """Return the space with the noted sentences left out of its corpora."""
+    if note is None:
+        return space
+    corpora = {k: v for k, v in check_space(space).get_params().items() if isinstance(v, Corpus)}
+    return clone(space).set_params(**{k: v._without_noted(note) for k, v in corpora.items()})
 
 
 def _corpus_pronouns(vectorizer: Any) -> set[str]:

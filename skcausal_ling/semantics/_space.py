@@ -36,8 +36,7 @@ def make_space(
     Parameters
     ----------
     corpus : Corpus
-        To classify the words of a table found in the same text, pass ``corpus.without(table)``.
-        Otherwise a rare word's contexts give its own outcome away.
+        The text to count in.
     pos : str or list of str, optional
         ``"VERB"`` for verbs, ``["NOUN", "PROPN"]`` for nouns and names.
     context : Context, str or list, default=Window(2)

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skcausal_ling._provenance import note_of
 from skcausal_ling.contexts import Context, ContextUnion, Window, paper_context
 from skcausal_ling.contexts._base import Selection
 from skcausal_ling.contexts._counting import Counts, count, count_tags
@@ -98,7 +99,9 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         ----------
         X : list, Series or one-column frame of words, optional
             Not needed: every word of the corpus is counted.
-        y : ignored
+        y : array-like, optional
+            If an outcome is given and ``X`` comes from a table of occurrences, that table's
+            sentences are not counted: they would give the outcome away.
         """
         limit = self.max_features
         if limit is not None and (not isinstance(limit, Integral) or limit < 1):
@@ -107,7 +110,10 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
             as_words(X)
         limit, selection = limit and int(limit), self._selection()
         context = self._resolve(self.context)
-        self._counts = count(self._corpus(), context, selection, limit, self.n_jobs)
+        corpus = self._corpus()
+        if y is not None and (note := note_of(X)):
+            corpus = corpus._without_noted(note)
+        self._counts = count(corpus, context, selection, limit, self.n_jobs)
         self._lowercase = selection.lowercase
         return self
 

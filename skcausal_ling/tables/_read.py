@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from skcausal_ling._provenance import note_sentences
 from skcausal_ling.tables._columns import ColumnReader
 from skcausal_ling.tables._delimited import read_cells
 from skcausal_ling.tables._layout import Rows, column_names, find_table
@@ -109,7 +110,7 @@ def read_table(
         raise ValueError(f"{path.name}: {error}") from error
     for note in notes:
         warnings.warn(f"{path.name}: {note}", TableWarning, stacklevel=2)
-    return table
+    return note_sentences(table)
 
 
 def _as_set(values: Collection[str]) -> set[str]:

@@ -106,6 +106,20 @@ def test_without_keeps_secondary_edges_and_reports_strangers():
         corpus.without(pd.DataFrame({"sent_id": ["text-1"], "document": ["other"]})).index()
 
 
+@pytest.mark.parametrize("comment", ["", "# sent_id = 1\n"])
+def test_without_knows_a_file_from_any_folder_above_it(tmp_path, comment):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        word = f"{comment}1\t{folder}\t_\t_\t_\t_\t_\t_\t_\t_\n"
+        (tmp_path / folder / "01.conllu").write_text(word, encoding="utf-8")
+    whole, part = Corpus(tmp_path), Corpus(tmp_path / "a")
+    from_whole, from_part = pd.DataFrame(metadata(whole)[:1]), pd.DataFrame(metadata(part))
+    assert from_whole["document"][0] != from_part["document"][0]
+    assert values(whole.without(from_whole), "form") == [["b"]]
+    assert ["a"] not in values(whole.without(from_part), "form")
+    assert part.without(from_whole).n_words == 0
+
+
 def test_tuples_and_strings_mix():
     corpus = Corpus.from_sentences([["a", ("dogs", "NNS", "dog")], [], [("ran", "VERB")]])
     assert values(corpus, "lemma") == [["a", "dog"], ["ran"]]
