@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skcausal_ling.effects._study import Study, Variable
+from skcausal_ling.learners._blocks import row_blocks
 from skcausal_ling.learners._boosting import BoostingClassifier
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._fitting import Fitted
@@ -18,7 +19,7 @@ from skcausal_ling.learners._simplex import simplex_weights
 from skcausal_ling.learners._stacking import cross_fit
 
 Learners = Sequence[tuple[str, Any]]
-_BATCH_ROWS = 100_000
+_BATCH_CELLS = 4_000_000
 _MAX_BOOSTED_LEVELS = 6  # boosting grows a tree for every level in every round
 
 
@@ -32,6 +33,14 @@ class Blend:
     def predict(self, table: Table) -> np.ndarray:
         parts = zip(self.weights, self.models, strict=True)
         return np.sum([weight * model.predict(table) for weight, model in parts if weight], axis=0)
+
+    def predict_varied(self, table: Table, j: int, values: np.ndarray, label: int) -> np.ndarray:
+        """One class's probability for each row (down) with column ``j`` at each value (across)."""
+        total = np.zeros(len(table) * len(values))
+        for weight, model in zip(self.weights, self.models, strict=True):
+            if weight:
+                total += weight * model.predict_varied(table, j, values)[:, label]
+        return total.reshape(len(table), -1)
 
 
 @dataclass(frozen=True)
@@ -95,12 +104,11 @@ def counterfactuals(study: Study, variable: Variable, outcome: FoldBlends) -> np
         contexts = table.take(rows)
         contexts.values[:, j] = 0
         patterns, inverse = contexts.distinct()
-        step, batches = max(_BATCH_ROWS // n_levels, 1), []
-        for start in range(0, len(patterns), step):
-            values = np.repeat(patterns.values[start : start + step], n_levels, axis=0)
-            values[:, j] = np.resize(variable.encoded, len(values))
-            batches.append(model.predict(Table(table.columns, values))[:, study.positive])
-        q[rows] = np.concatenate(batches).reshape(-1, n_levels)[inverse]
+        batches = [
+            model.predict_varied(patterns.take(batch), j, variable.encoded, study.positive)
+            for batch in row_blocks(len(patterns), n_levels, _BATCH_CELLS)
+        ]
+        q[rows] = np.concatenate(batches)[inverse]
     return q
 
 

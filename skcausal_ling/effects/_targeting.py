@@ -17,9 +17,9 @@ from scipy.special import expit, logit
 from skcausal_ling.effects._dependence import Dependence
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates, positive_part
+from skcausal_ling.learners._blocks import row_blocks
 
 PRIOR_PRECISION = 2.0  # of each robust fluctuation, on the log odds scale
-_BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def target_robust(
 
     # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger variance.
     before, after = (
-        sum(population[rows] @ dependence.variance(p[rows]) for rows in _blocks(q))
+        sum(population[rows] @ dependence.variance(p[rows]) for rows in row_blocks(*q.shape))
         for p in (problem.q, q)
     )
     use_initial = np.greater(before, after)
@@ -143,7 +143,7 @@ def _modelled_noise(
         return covariance
     pool, share = basis.argmax(axis=1), basis.max(axis=1)
     expected, common = np.zeros(n_levels), np.zeros((n_levels, n_levels))
-    for rows in _blocks(q):
+    for rows in row_blocks(*q.shape):
         variance = problem.population[rows, None] ** 2 * dependence.variance(q[rows])
         inverse = 1 / np.maximum(support.g[rows], support.floor)
         if support.shared_allowance:
@@ -153,12 +153,6 @@ def _modelled_noise(
             inverse -= extrapolated
         expected += (variance * inverse[:, pool]).sum(axis=0) / share
     return covariance + dependence.dispersion * (np.diag((expected - seen).clip(0)) + common)
-
-
-def _blocks(matrix: np.ndarray) -> list[slice]:
-    """Runs of rows small enough for temporary copies."""
-    step = max(_BLOCK_CELLS // matrix.shape[1], 1)
-    return [slice(start, start + step) for start in range(0, len(matrix), step)]
 
 
 def _sums(

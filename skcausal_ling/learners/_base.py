@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, Self
@@ -14,8 +15,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
+from skcausal_ling.learners._blocks import row_blocks
 from skcausal_ling.learners._encoding import Table, as_frame
 
+_BATCH_ROWS = 50_000
 _controller = cache(ThreadpoolController)
 
 
@@ -65,6 +68,14 @@ def class_counts(
     return patterns.take(used), counts[used]
 
 
+def predict_in_batches(
+    predict: Callable[[Table], np.ndarray], table: Table, j: int, values: np.ndarray
+) -> np.ndarray:
+    """``predict(table.varied(j, values))``, without holding all those rows at once."""
+    batches = row_blocks(len(table), len(values), _BATCH_ROWS)
+    return np.concatenate([predict(table.take(rows).varied(j, values)) for rows in batches])
+
+
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that learns from the distinct rows of an encoded table.
 
@@ -108,6 +119,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def predict_table(self, table: Table) -> np.ndarray:
         """Probabilities for encoded rows, one column for each column of ``counts``."""
         raise NotImplementedError
+
+    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        """Predict ``table.varied(j, values)``, which some models can do without building it."""
+        return predict_in_batches(self.predict_table, table, j, values)
 
     def _learn_table(
         self, frame: pd.DataFrame, y: Any, sample_weight: Any

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import expit
 
 from skcausal_ling.learners._base import TableClassifier
 from skcausal_ling.learners._encoding import Table
+from skcausal_ling.learners._leaves import scores_by_value
+
+# Below these, LightGBM predicts a varied table sooner than its trees can be taken apart.
+_MANY_VALUES, _MANY_ROWS = 16, 50_000
 
 
 class BoostingClassifier(TableClassifier):
@@ -76,11 +81,22 @@ class BoostingClassifier(TableClassifier):
         }
 
     def predict_table(self, table: Table) -> np.ndarray:
+        p = np.asarray(self.booster_.predict(self._matrix(table), num_threads=1))
+        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+
+    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        few = len(values) < _MANY_VALUES or len(values) * len(table) < _MANY_ROWS
+        if few or self.booster_.num_model_per_iteration() > 1:
+            return super().predict_varied(table, j, values)
+        levels = self._matrix(table.take(slice(1)).varied(j, values))[:, j]
+        p = expit(scores_by_value(self.booster_, self._matrix(table), j, levels).ravel())
+        return np.column_stack([1 - p, p])
+
+    def _matrix(self, table: Table) -> np.ndarray:
         values = table.values.copy()
         for j, level in self.stand_ins_.items():
             values[values[:, j] >= table.columns[j].known, j] = level
-        p = np.asarray(self.booster_.predict(values, num_threads=1))
-        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+        return values
 
 
 def _most_ordinary(codes: np.ndarray, counts: np.ndarray) -> int:

@@ -187,6 +187,12 @@ class Table:
     def select(self, positions: Sequence[int]) -> Table:
         return Table(tuple(self.columns[j] for j in positions), self.values[:, list(positions)])
 
+    def varied(self, j: int, values: np.ndarray) -> Table:
+        """Each row once for each of ``values``, which take the place of its column ``j``."""
+        repeated = np.repeat(self.values, len(values), axis=0)
+        repeated[:, j] = np.tile(values, len(self))
+        return Table(self.columns, repeated)
+
     def distinct(self) -> tuple[Table, np.ndarray]:
         """The distinct rows, and for every row its place among them."""
         return self._distinct

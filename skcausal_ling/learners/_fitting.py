@@ -15,7 +15,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from skcausal_ling.learners._base import TableClassifier, class_counts, one_thread
+from skcausal_ling.learners._base import (
+    TableClassifier,
+    class_counts,
+    one_thread,
+    predict_in_batches,
+)
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._folds import make_splits
 
@@ -29,14 +34,20 @@ class Fitted:
     n_classes: int
 
     def predict(self, table: Table) -> np.ndarray:
-        probabilities = np.zeros((len(table), self.n_classes))
         if self.estimator is None:
-            probabilities[:, self.classes] = 1
-        elif _reads_tables(self.estimator):
-            probabilities[:, self.classes] = self.estimator.predict_table(table)
-        else:
-            X = _input(self.estimator, table)
-            probabilities[:, self.classes] = self.estimator.predict_proba(X)
+            return self._for_all_classes(np.ones((len(table), 1)))
+        if _reads_tables(self.estimator):
+            return self._for_all_classes(self.estimator.predict_table(table))
+        return self._for_all_classes(self.estimator.predict_proba(_input(self.estimator, table)))
+
+    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        if _reads_tables(self.estimator):
+            return self._for_all_classes(self.estimator.predict_varied(table, j, values))
+        return predict_in_batches(self.predict, table, j, values)
+
+    def _for_all_classes(self, seen: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros((len(seen), self.n_classes))
+        probabilities[:, self.classes if len(self.classes) < self.n_classes else slice(None)] = seen
         if not np.isfinite(probabilities).all():
             raise ValueError(f"{type(self.estimator).__name__} gave NaN for a probability.")
         return probabilities

@@ -13,8 +13,9 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling.learners._base import TableClassifier
+from skcausal_ling.learners._blocks import row_blocks
 from skcausal_ling.learners._encoding import Column, Table, cut_points
-from skcausal_ling.learners._stepwise import LogisticFit, fit_logistic, row_blocks
+from skcausal_ling.learners._stepwise import LogisticFit, fit_logistic
 
 _KNOTS = 12  # quantile groups whose edges are tried as knots
 _LEVELS = 100  # the most frequent levels of a factor, which alone are tried

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import linalg, optimize, sparse
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit
 
 from skcausal_ling.learners._base import TableClassifier
+from skcausal_ling.learners._blocks import row_blocks
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._terms import INTERCEPT, MAIN, Terms
 
@@ -63,7 +64,30 @@ class RidgeLogisticClassifier(TableClassifier):
             self.coef_ = _quasi_newton(X, counts, penalties)
 
     def predict_table(self, table: Table) -> np.ndarray:
-        return softmax(self.terms_(table) @ self.coef_, axis=1)
+        return _softmax(self.coef_.T @ self.terms_(table).T)[0].T
+
+    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        if j not in self.terms_.wide:
+            return super().predict_varied(table, j, values)
+        # A many-level factor has no interactions, so a level adds the same to every row.
+        rows, levels = (
+            self.coef_.T @ self.terms_(part).T
+            for part in (table.varied(j, values[:1]), table.take(slice(1)).varied(j, values))
+        )
+        logits = rows[:, :, None] + (levels - levels[:, :1])[:, None, :]
+        return _softmax(logits.reshape(len(logits), -1))[0].T
+
+
+def _softmax(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities and the log of their normaliser, for classes that run down the rows: numpy
+    reduces slowly along a short last axis. May overwrite ``logits``."""
+    logits = np.ascontiguousarray(logits)
+    top = logits.max(axis=0)
+    logits -= top
+    np.exp(logits, out=logits)
+    total = logits.sum(axis=0)
+    logits /= total
+    return logits, top + np.log(total)
 
 
 def _gram(X: np.ndarray | sparse.csr_array, weights: np.ndarray) -> np.ndarray:
@@ -75,8 +99,7 @@ def _gram(X: np.ndarray | sparse.csr_array, weights: np.ndarray) -> np.ndarray:
     n_rows, n_terms = X.shape
     if scaled.nnz < 0.06 * n_rows * n_terms:
         return (scaled.T @ scaled).toarray()
-    step = _DENSE_CELLS // n_terms
-    slabs = (scaled[start : start + step].toarray() for start in range(0, n_rows, step))
+    slabs = (scaled[rows].toarray() for rows in row_blocks(n_rows, n_terms))
     return sum((slab.T @ slab for slab in slabs), np.zeros((n_terms, n_terms)))
 
 
@@ -130,13 +153,20 @@ def _quasi_newton(
         coef[0] += np.log(shares) - means @ coef
         return coef
 
+    observed = X.T @ counts
+    slabs = [(X[rows], totals[rows]) for rows in row_blocks(len(counts), counts.shape[1])]
+
     def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
         coef = coefficients(x)
-        log_p = log_softmax(X @ coef, axis=1)
         pull = penalties[:, None] * coef
-        gradient = X.T @ (totals[:, None] * np.exp(log_p) - counts) + pull
+        value, gradient = np.vdot(pull / 2 - observed, coef), pull - observed
+        for terms, weights in slabs:
+            p, log_total = _softmax(coef.T @ terms.T)
+            p *= weights
+            value += weights @ log_total
+            gradient += (p @ terms).T
         gradient -= np.outer(means, gradient[0])
-        return np.vdot(pull, coef) / 2 - np.vdot(counts, log_p), (gradient * scale).ravel()
+        return value, (gradient * scale).ravel()
 
     options = {"maxiter": 300, "gtol": 0.02, "ftol": 1e-10}
     best = optimize.minimize(

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-_BLOCK_CELLS = 500_000
-
-
-def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
-    """Slices of rows that keep a matrix of this width small."""
-    size = max(_BLOCK_CELLS // width, 64)
-    return (slice(start, start + size) for start in range(0, n_rows, size))
+from skcausal_ling.learners._blocks import row_blocks
 
 
 @dataclass(frozen=True)

@@ -157,6 +157,10 @@ class SuperLearnerClassifier(TableClassifier):
         total = sum(weight * model.predict(table) for weight, model in self._parts)
         return np.minimum(total, 1)
 
+    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        total = sum(w * model.predict_varied(table, j, values) for w, model in self._parts)
+        return np.minimum(total, 1)
+
     def summary(self) -> pd.DataFrame:
         """A row for each learner, with its ``weight`` and its cross-validated ``risk``."""
         check_is_fitted(self)

@@ -14,6 +14,8 @@ from skcausal_ling.learners import (
     BoostingClassifier,
     RidgeLogisticClassifier,
     SuperLearnerClassifier,
+    _boosting,
+    _leaves,
 )
 from skcausal_ling.learners._terms import PAIRS
 
@@ -68,3 +70,28 @@ def test_scikit_learns_logistic_model_is_unchanged_by_merging_equal_rows():
     model, weights = LogisticRegression(C=0.1, tol=1e-10), rng.random(300)
     ours = SuperLearnerClassifier([model], random_state=0).fit(X, y, weights).predict_proba(X)
     assert_allclose(ours, model.fit(X, y, weights).predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "model", [BoostingClassifier(), RidgeLogisticClassifier(True), SuperLearnerClassifier(cv=2)]
+)
+def test_varying_a_column_equals_predicting_every_row(monkeypatch, model, seed, n_classes):
+    monkeypatch.setattr(_boosting, "_MANY_VALUES", 0)
+    monkeypatch.setattr(_boosting, "_MANY_ROWS", 0)
+    monkeypatch.setattr(_leaves, "_BATCH_CELLS", 2000 * 10**seed)
+    rng, n = np.random.default_rng(seed), 1500
+    verb, size, gappy = rng.zipf(1.3, n) % 40, rng.normal(size=n), rng.normal(size=n)
+    mode = rng.integers(4, size=n)
+    score = rng.normal(size=40)[verb] * (1 + size) + gappy * (mode - 1) + rng.normal(size=n)
+    gappy[score > rng.normal(2, size=n)] = np.nan
+    X = pd.DataFrame({"verb": verb.astype(str), "size": size, "gappy": gappy, "mode": mode})
+    X["mode"] = X["mode"].astype(str)
+    model.fit(X, pd.qcut(score, n_classes, labels=False))
+    X.loc[:9, ["verb", "mode"]], X.loc[5:19, "size"] = "unseen", np.nan
+    table = model._encode(X[:60])
+    for j, column in enumerate(table.values.T):
+        values = np.unique(column)
+        plain = model.predict_table(table.varied(j, values))
+        assert_allclose(model.predict_varied(table, j, values), plain, atol=1e-10)

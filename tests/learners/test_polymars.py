@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from skcausal_ling.learners import PolyMARSClassifier, _stepwise
+from skcausal_ling.learners import PolyMARSClassifier, _blocks
 from skcausal_ling.learners._stepwise import fit_logistic
 
 
@@ -28,7 +28,7 @@ def test_statistics_equal_their_definitions(seed, m):
     columns = np.column_stack([np.ones(80), rng.normal(size=(80, 4))])
     counts = rng.poisson(1.5, (80, m + 1)).astype(float)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_stepwise, "_BLOCK_CELLS", 1)
+        patch.setattr(_blocks, "_BLOCK_CELLS", 1)
         fit = fit_logistic(columns[:, :3], counts, 0.7, np.zeros((3, m)))
         scores = fit.score_statistics(lambda rows: columns[rows, 3:], 2)
     gradient, information = plain_derivatives(columns[:, :3], counts, fit.coef, 0.7)
