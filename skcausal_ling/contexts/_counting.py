@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from skcausal_ling._recent import Recent
 from skcausal_ling.contexts._base import Context, Selection, positions
 from skcausal_ling.contexts._passes import FeatureTotals, feature_totals, pair_counts, tag_counts
 from skcausal_ling.contexts._sums import Rows, RunningSum, row_bounds
@@ -21,8 +22,9 @@ from skcausal_ling.corpus._column import STRING
 from skcausal_ling.corpus._index import Index
 from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
 
-_RECENT_BYTES = 2**28
-_recent: dict[tuple[Cache, str], "Counts"] = {}
+_recent: Recent["Counts"] = Recent(
+    2**28, lambda counts: counts.data.nbytes + counts.indices.nbytes + counts.words.nbytes + 2**20
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,14 +150,9 @@ def _cached(
     cache: Cache, key: str, compute: Callable[[Cache], Counts], check: Callable[[Counts], Counts]
 ) -> Counts:
     """Look in memory, then on disk; else compute, while other processes wait for the result."""
-    counts = _recent.pop((cache, key), None)
-    if counts is None:
+
+    def load() -> Counts:
         payload = cache.obtain(key, "counts", lambda scratch: pack(vars(compute(scratch))))
-        counts = check(Counts(**unpack(payload)))
-    _recent[cache, key] = counts
-    held = 0
-    for name_, older in reversed(list(_recent.items())[:-1]):
-        held += older.data.nbytes + older.indices.nbytes + older.words.nbytes + 2**20
-        if held > _RECENT_BYTES:
-            _recent.pop(name_, None)
-    return counts
+        return check(Counts(**unpack(payload)))
+
+    return _recent.obtain((cache, key), load)

@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from skcausal_ling._progress import progress
+from skcausal_ling._recent import Recent
 from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
 from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._exclusion import Exclusion, plus_noted
@@ -25,8 +26,7 @@ from skcausal_ling.corpus._pieces import cut, join, parse
 T = TypeVar("T")
 
 CHUNK_SIZE = 16 * 2**20
-_RECENT_CORPORA = 6
-_recent: dict[tuple, Index] = {}
+_recent: Recent[Index] = Recent(5)
 
 
 class Corpus:
@@ -311,14 +311,14 @@ class Corpus:
             index = whole.index(n_jobs, verify)
             search = partial(whole.map, n_jobs=n_jobs, index=index)
             apply = partial(self._excluded.apply, index, cache, search)
-            return _remembered((index.key, cache, self._excluded), apply, verify)
+            return _recent.obtain((index.key, cache, self._excluded), apply, verify)
         if self._in_memory is not None:
             return self._in_memory
         if not self.sources:
             raise ValueError("The corpus has no files: source is an empty list.")
         files = list_files(self.sources, self._folder)
         read = partial(read_files, files, self._options, cache, n_jobs, verify)
-        return _remembered((tuple(files), self._options, cache), read, verify)
+        return _recent.obtain((tuple(files), self._options, cache), read, verify)
 
     def cache_size(self) -> int:
         """Return the bytes in this corpus's cache folder, which other corpora may share."""
@@ -327,14 +327,6 @@ class Corpus:
     def clear_cache(self) -> None:
         """Remove what the library wrote to this corpus's cache folder, and nothing else."""
         clear_cache(self.cache)
-
-
-def _remembered(state: tuple, make: Callable[[], Index], afresh: bool) -> Index:
-    index = _recent.pop(state, None)
-    _recent[state] = index = make() if index is None or afresh else index
-    for old in list(_recent)[:-_RECENT_CORPORA]:
-        _recent.pop(old, None)
-    return index
 
 
 def _apply(function: Callable[[Chunk], T], cache: Cache, shard: Shard) -> T:

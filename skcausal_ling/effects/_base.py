@@ -16,6 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling._progress import progress
+from skcausal_ling._threads import one_thread
 from skcausal_ling.effects._analysis import Question, analyse, reference_place
 from skcausal_ling.effects._nuisance import (
     Blend,
@@ -29,7 +30,7 @@ from skcausal_ling.effects._nuisance import (
 from skcausal_ling.effects._results import Result
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._tables import EffectTables, check_choice
-from skcausal_ling.learners._base import check_frame, one_thread
+from skcausal_ling.learners._base import check_frame
 from skcausal_ling.learners._encoding import Table, is_quantity
 from skcausal_ling.learners._fitting import fit_classifier
 from skcausal_ling.learners._folds import Split, make_splits, require_columns, split_off_groups

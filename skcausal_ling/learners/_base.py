@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 
+from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._blocks import row_blocks
 from skcausal_ling.learners._encoding import Table, as_frame
 
 _BATCH_ROWS = 50_000
-_controller = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager:
-    """Hold BLAS to one thread: the matrices are small, and results must not vary with n_jobs."""
-    return _controller().limit(limits=1, user_api="blas")
 
 
 def check_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:

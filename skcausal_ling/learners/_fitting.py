@@ -15,10 +15,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._base import (
     TableClassifier,
     class_counts,
-    one_thread,
     predict_in_batches,
 )
 from skcausal_ling.learners._encoding import Table

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.exceptions import FitFailedWarning
 
 from skcausal_ling._progress import progress
-from skcausal_ling.learners._base import one_thread
+from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._fitting import Fitted, fit_classifier, require_probabilities
 from skcausal_ling.learners._folds import Split
@@ -95,10 +95,8 @@ def fit_each(
 
 
 def _run(tasks: Iterator[Any], n_tasks: int, n_jobs: int | None) -> Iterator[Any]:
-    # Threads share the limit and end in any order, so it is set here as well as in each task.
-    with one_thread():
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
-        yield from progress(results, "Fitting learners", n_tasks)
+    results = Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
+    yield from progress(results, "Fitting learners", n_tasks)
 
 
 def _fit_and_predict(

@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skcausal_ling.learners._base import TableClassifier, check_frame, one_thread
+from skcausal_ling._threads import one_thread
+from skcausal_ling.learners._base import TableClassifier, check_frame
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._fitting import Fitted
 from skcausal_ling.learners._folds import Split, make_splits, split_off_groups

@@ -1,7 +1,9 @@
 """Hierarchical clustering by cosine, with every cut at hand."""
 
 import warnings
+from contextlib import nullcontext
 from copy import copy
+from hashlib import sha256
 from typing import Any, Self
 
 import numpy as np
@@ -19,11 +21,15 @@ from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skcausal_ling._recent import Recent
+from skcausal_ling._threads import one_thread
 from skcausal_ling.semantics._checks import check_integer, check_option
 from skcausal_ling.semantics._linkage import LINKAGES, agglomerate, assemble
 
 # Unit rows this close are one row: an SVD need not give the same last digits twice.
 _SAME = 1e-7
+_THREADED_ROWS = 2000
+_recent: Recent[tuple[NDArray, NDArray]] = Recent(32)
 
 
 class CosineAgglomerative(
@@ -95,8 +101,10 @@ class CosineAgglomerative(
         # The tree grows in the order of the fingerprints, so ties never fall by input order.
         self._rows, self._weights = rows[kept[first]], np.bincount(group)
         self._prints, self._names = prints[first], np.argsort(np.argsort(first))
-        merges = agglomerate(self._rows, self._weights, self.linkage)
-        self.linkage_matrix_, self._layout = assemble(*merges, self._names)
+        # A grid search fits the same rows again for every cut.
+        content = b"".join(part.tobytes() for part in (self._prints, self._weights, self._names))
+        matrix, self._layout = _recent.obtain((self.linkage, sha256(content).digest()), self._grow)
+        self.linkage_matrix_ = matrix.copy()
         self.leaves_ = np.full(rows.shape[0], -1)
         self.leaves_[kept] = self._names[group]
         self._apply_cut()
@@ -142,6 +150,10 @@ class CosineAgglomerative(
     def transform(self, X: Any) -> NDArray:
         """Return class membership: a column for each class, and no 1 in a row labelled -1."""
         return (self.predict(X)[:, np.newaxis] == np.arange(self.n_clusters_)).astype(float)
+
+    def _grow(self) -> tuple[NDArray, NDArray]:
+        with one_thread() if len(self._names) < _THREADED_ROWS else nullcontext():
+            return assemble(*agglomerate(self._rows, self._weights, self.linkage), self._names)
 
     def _apply_cut(self) -> None:
         self.labels_ = self.cut(self.n_clusters)

@@ -100,7 +100,7 @@ class Search:
         search.fit(self.X, self.y)
 
     def with_our_estimators(self):
-        grid = {"space__counts__context": list(self.contexts.values()), "n_clusters": [35]}
+        grid = {"space__counts__context": list(self.contexts.values()), "n_clusters": CUTS}
         self._grid_search(SemanticClasses(self.space, vocabulary=self.verbs), grid)
 
     def with_sklearn(self, memory=None):
@@ -162,14 +162,14 @@ def search_rows(size):
     if size == "large":
         return
     # GridSearchCV repeats the same work for every cut, and the paper's grid would take it long.
-    note = f"GridSearchCV timed on one cut, times {len(CUTS)}"
+    note = f"peer timed on one cut, times {len(CUTS)}"
     peer = scaled(time_python(setup, "search.with_sklearn()"), len(CUTS))
     yield compare(job, "SemanticClassesCV", size, ours, "scikit-learn", peer, 10, note)
     cached = time_python(setup, "result = search.with_sklearn_cache()")
     cached = scaled(cached, 1 + (len(CUTS) - 2) * cached.result / cached.cpu_seconds)
     name = "scikit-learn, trees cached with memory="
     yield compare(job, "SemanticClassesCV", size, ours, name, cached, 10, "peer timed on two cuts")
-    plain = scaled(time_python(setup, "search.with_our_estimators()"), len(CUTS))
+    plain = time_python(setup, "search.with_our_estimators()")
     yield compare(job, "GridSearchCV", size, plain, "scikit-learn", peer, 2, note)
 
 

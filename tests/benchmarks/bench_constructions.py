@@ -65,8 +65,6 @@ datives.add("DO", [[*transitive, below("top", "recipient", DEP="iobj")]])
 datives.add("PD", [[*transitive, below("top", "recipient", DEP="obl"), to]])
 causatives.add("both", [[top(["doen", "laten"]), below("top", "verb", **infinitive)]])
 """
-# Neither side should pay for collecting what its imports and its set-up left behind.
-SETTLE = "import gc; gc.collect(); gc.freeze()"
 
 
 def run(sizes):
@@ -84,10 +82,10 @@ def run(sizes):
 
 def compare(job, size, setup):
     count_tops = f"result = sum(len({{words[0] for _, words in {job}(doc)}}) for doc in docs)"
-    peer = time_python(setup + PEER + SETTLE, count_tops)
-    same = time_python(setup + SETTLE, f"result = len(find_occurrences(corpus, {job}))")
+    peer = time_python(setup + PEER, count_tops)
+    same = time_python(setup, f"result = len(find_occurrences(corpus, {job}))")
     assert same.result == peer.result, (same.result, peer.result)
-    recipe = time_python(setup + SETTLE, f"find_{job}(corpus)")
+    recipe = time_python(setup, f"find_{job}(corpus)")
     for interface, ours, note in [
         ("find_occurrences", same, f"the same pattern and the same {same.result:,} matches"),
         (f"find_{job}", recipe, "the whole recipe against the plain pattern"),

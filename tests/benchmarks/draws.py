@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import expit
 
 from skcausal_ling import VariableEffects
+from skcausal_ling._threads import one_thread
 from skcausal_ling.effects._fluctuation import fit_logistic
-from skcausal_ling.learners._base import one_thread
 from tests.benchmarks.designs import design
 from tests.benchmarks.harness import ROOT, peer_python
 

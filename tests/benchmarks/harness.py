@@ -81,10 +81,13 @@ def time_python(setup, job, python=sys.executable):
     """Time ``job`` after ``setup`` in a fresh interpreter; it may set ``result`` (JSON).
 
     CPU seconds are that process's own, threads included: compare per core with ``n_jobs=1``.
+    BLAS and OpenMP get one thread, since idle ones spin. The set-up's garbage is collected first.
     """
     script = [
-        "import json as _json, time as _time\nresult = None",
+        "import gc as _gc, json as _json, os as _os, time as _time\nresult = None",
+        "_os.environ.update(OMP_NUM_THREADS='1', OPENBLAS_NUM_THREADS='1')",
         textwrap.dedent(setup),
+        "_gc.collect(); _gc.freeze()",
         "_wall, _cpu = _time.perf_counter(), _time.process_time()",
         textwrap.dedent(job),
         "print(_json.dumps([_time.perf_counter() - _wall, _time.process_time() - _cpu, result]))",

@@ -10,6 +10,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skcausal_ling import CosineAgglomerative
+from skcausal_ling._recent import Recent
+from skcausal_ling.semantics import _agglomerative
 
 LINKAGES = ["ward", "average", "complete", "single"]
 
@@ -91,6 +93,7 @@ def test_the_single_precision_of_large_trees_gives_the_same_tree(linkage, monkey
     rows = sparse.csr_array(np.random.default_rng(4).normal(size=(80, 9))[np.arange(100) % 80])
     expected = CosineAgglomerative(linkage=linkage).fit(rows).linkage_matrix_
     monkeypatch.setattr("skcausal_ling.semantics._linkage._DOUBLE_PRECISION_ROWS", 10)
+    monkeypatch.setattr(_agglomerative, "_recent", Recent(0))
     found = CosineAgglomerative(linkage=linkage).fit(rows).linkage_matrix_
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
@@ -121,3 +124,21 @@ def test_too_many_rows_are_refused_before_the_distances():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         CosineAgglomerative(**options).fit(np.eye(3))
+
+
+def test_a_tree_is_reused_only_for_the_same_rows_and_linkage(monkeypatch):
+    grown, grow = [], _agglomerative.agglomerate
+    monkeypatch.setattr(_agglomerative, "agglomerate", lambda *a: grown.append(1) or grow(*a))
+    monkeypatch.setattr(_agglomerative, "_recent", Recent(9))
+    rows = np.random.default_rng(0).random((30, 5))
+    first = CosineAgglomerative(2).fit(rows)
+    expected = first.linkage_matrix_.copy()
+    first.linkage_matrix_[:] = 0
+    again = CosineAgglomerative(7).fit(rows.copy())
+    assert (len(grown), again.n_clusters_) == (1, 7)
+    assert (again.linkage_matrix_ == expected).all()
+    CosineAgglomerative(linkage="single").fit(rows)
+    CosineAgglomerative().fit(rows[[*range(30), 0]])
+    rows[3, 3] += 1e-9
+    CosineAgglomerative().fit(rows)
+    assert len(grown) == 4
