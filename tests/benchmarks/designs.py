@@ -35,8 +35,14 @@ class Design:
     def draw(self, seed):
         rng = np.random.default_rng(seed)
         X, groups = self.sample(rng)
-        log_odds = self.logit(X) + rng.normal(0, self.group_sd, self.n_groups)[groups]
+        log_odds = self.logit(X) + self.noise(rng, X, groups)
         return X, (rng.random(len(X)) < expit(log_odds)).astype(int), groups
+
+    def noise(self, rng, X, groups):
+        return rng.normal(0, self.group_sd, self.n_groups)[groups]
+
+    def noise_sd(self, X):
+        return np.full(len(X), self.group_sd)
 
     def sample(self, rng):
         members = np.split(np.argsort(self.groups, kind="stable"), np.cumsum(self.sizes)[:-1])
@@ -47,8 +53,9 @@ class Design:
     @cache  # noqa: B019  (designs live as long as the process)
     def risk(self, variable, value):
         """Every row's P(y = 1) with the variable set to the value."""
-        log_odds = self.logit(self.rows.assign(**{variable: value}))
-        return expit(np.add.outer(log_odds, self.group_sd * NODES)) @ MASS / MASS.sum()
+        X = self.rows.assign(**{variable: value})
+        log_odds = np.asarray(self.logit(X))[:, None] + np.outer(self.noise_sd(X), NODES)
+        return expit(log_odds) @ MASS / MASS.sum()
 
     def curve(self, variable, values):
         return np.array([np.average(self.risk(variable, v), weights=self.weights) for v in values])
@@ -92,6 +99,38 @@ class Speakers(Design):
         return X.assign(Sex=rng.permutation(np.resize(["f", "m"], self.n_groups))[groups]), groups
 
 
+class Slopes(Speakers):
+    """Speakers who also differ in the effects of three variables."""
+
+    def varying(self, X):
+        columns = {"PronomOfRec": "pronominal", "DefinOfTheme": "definite", "Modality": "written"}
+        return np.column_stack([X[name] == level for name, level in columns.items()]) - 0.5
+
+    def noise(self, rng, X, groups):
+        slopes = rng.normal(0, 1.5, (self.n_groups, 3))[groups]
+        return super().noise(rng, X, groups) + (slopes * self.varying(X)).sum(axis=1)
+
+    def noise_sd(self, X):
+        return np.full(len(X), np.sqrt(self.group_sd**2 + 3 * (1.5 * 0.5) ** 2))
+
+
+class Crossed(Speakers):
+    """Speakers crossed with as many verbs, with Zipfian frequencies, a kind and intercepts."""
+
+    def sample(self, rng):
+        X, speakers = super().sample(rng)
+        frequency = 1 / np.arange(3, self.n_groups + 3)
+        verbs = rng.choice(self.n_groups, len(X), p=frequency / frequency.sum())
+        kinds = rng.permutation(np.resize(["a", "b"], self.n_groups))
+        return X.assign(VerbKind=kinds[verbs]), np.column_stack([speakers, verbs])
+
+    def noise(self, rng, X, groups):
+        return sum(Design.noise(self, rng, X, way) for way in groups.T)
+
+    def noise_sd(self, X):
+        return np.sqrt(2) * super().noise_sd(X)
+
+
 class Terms:
     """Logs of the numbers and indicators of the levels, with their pairwise products."""
 
@@ -127,14 +166,17 @@ def dative(model=None, logit=None, **options):
     return Design(X, logit, groups, **options)
 
 
-def speakers():
+def speakers(n_groups=20, group_sd=1.5, kind=Speakers):
     base = dative()
     rows = pd.concat([base.rows.assign(Sex=sex) for sex in "fm"], ignore_index=True)
+    if kind is Crossed:
+        rows = pd.concat([rows.assign(VerbKind=label) for label in "ab"], ignore_index=True)
 
     def logit(X):
-        return base.logit(X) + 0.7 * (X["Sex"] == "m").to_numpy()
+        by_verb = 0.7 * (X["VerbKind"] == "b").to_numpy() if kind is Crossed else 0
+        return base.logit(X) + 0.7 * (X["Sex"] == "m").to_numpy() + by_verb
 
-    return Speakers(rows, logit, n_groups=20, group_sd=1.5)
+    return kind(rows, logit, n_groups=n_groups, group_sd=group_sd)
 
 
 def zipf():
@@ -194,6 +236,9 @@ DESIGNS = {
     "boosted": lambda: dative(HistGradientBoostingClassifier(max_depth=4, random_state=0)),
     "300-rows": lambda: dative(n_groups=122),
     "20-speakers": speakers,
+    "8-speakers": lambda: speakers(8),
+    "slopes": lambda: speakers(20, 1, Slopes),
+    "crossed": lambda: speakers(30, 1, Crossed),
     "no-effect": lambda: dative(logit=lambda X: np.full(len(X), -1.0)),
     "zipf": zipf,
     "good-overlap": good_overlap,
