@@ -257,6 +257,21 @@ def test_a_file_that_is_not_what_its_name_says(read, name):
         read(CLEAN, name)
 
 
+def test_header_names_the_line_of_the_column_names(read):
+    assert_frame_equal(read("Who,Verb,Word,Words,Rate,Not\n\n" + CLEAN, header=3), EXPECTED)
+    assert list(read("1990,2000\n1,2\n", header=1)) == ["1990", "2000"]
+    for line in (0, 1, 99):
+        with pytest.raises(ValueError, match=f"header is {line}, but no row starts"):
+            read("\n" + CLEAN, header=line)
+
+
+def test_a_row_is_kept_that_equals_a_header_of_levels(read):
+    text = "animate,given\nanimate,given\nanimate,new\ninanimate,given\n"
+    with pytest.raises(ValueError, match=r"line 1 holds data.*set header"):
+        read(text)
+    assert read(text, header=1)["given"].tolist() == ["given", "new", "given"]
+
+
 def test_real_tables(data_dir):
     folder = data_dir / "tables"
     dative = read_table(folder / "dative.csv")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
-from skcausal_ling.tables._layout import tidy
+from skcausal_ling.tables._layout import HEADER_HINT, tidy
 
 _UNITS = "speaker|subject|subj|participant|informant|respondent|author|item|text|file|doc|document"
 _ID_NAME = re.compile(rf"(.* )?(id|idx)|id .*|({_UNITS}|dialogue|conversation) ?(id|no|nr|code)?")
@@ -123,18 +123,22 @@ class ColumnReader:
         infinite = [value for value in others.index if _INFINITY.fullmatch(value)]
         if strays := others.drop(infinite).index.tolist():
             if not _is_id(name):
-                self._report_strays(name, strays, cells.isin(strays).idxmax(), len(numerals))
+                self._report_strays(name, strays, cells.isin(strays), len(numerals))
             return None
         if blanks:
             self.notes.append(f"read {_listed(blanks)} among the numbers of {name!r} as missing.")
         return self._parse(name, numerals) | {value: float(value) for value in infinite}
 
-    def _report_strays(self, name: str, strays: list[str], line: int, n_numbers: int) -> None:
+    def _report_strays(
+        self, name: str, strays: list[str], is_stray: pd.Series, n_numbers: int
+    ) -> None:
+        line = is_stray.idxmax()
         seen = f"column {name!r} holds numbers, but also {_listed(strays)} (first on line {line})"
         # A few numbers are likely to be levels, as in the persons 1, 2, 3 and "none"; so is "5+".
         if n_numbers > 3 and not all(map(_BIN.fullmatch, strays)):
             raise ValueError(
                 f"{seen}. Correct that, or list it in missing, or the column in words."
+                + (f" {HEADER_HINT}" if is_stray.iloc[0] else "")
             )
         self.notes.append(f"{seen}, so it was read as words.")
 

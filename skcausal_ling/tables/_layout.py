@@ -11,6 +11,9 @@ import pandas as pd
 
 Rows = dict[int, Sequence[str]]  # the cells of each record, by the number of its first line
 
+HEADER_HINT = "If the column names are on another line, set header to its number."
+
+_NUMERAL = r"-?[\d.,]+"
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
 _UNIT = r"|-|\(.*\)|\[.*\]"
 _INVISIBLE = "\0\u200b\ufeff"
@@ -21,15 +24,17 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())
 
 
-def column_names(cells: list[str]) -> list[str]:
+def column_names(cells: list[str], hint: str = "") -> list[str]:
     """Return tidy, distinct column names."""
     names = [tidy(cell) or f"column {number}" for number, cell in enumerate(cells, start=1)]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise ValueError(f"several columns are named {repeated[0]!r}. Give each its own name.")
+        raise ValueError(
+            f"several columns are named {repeated[0]!r}. Give each its own name.{hint}"
+        )
     return names
 
 
-def find_table(rows: Rows, notes: list[str], ragged: bool) -> pd.DataFrame:
+def find_table(rows: Rows, header_line: int | None, notes: list[str], ragged: bool) -> pd.DataFrame:
     """Return the tidy cells under the header, indexed by line number.
 
     R's row names, if any, are in the column ``""``. With ``ragged``, rows may end early.
@@ -41,16 +46,19 @@ def find_table(rows: Rows, notes: list[str], ragged: bool) -> pd.DataFrame:
         raise ValueError("the file is empty.")
     filled = (grid != "").sum(axis=1)
     usual = filled.iloc[:200].quantile(0.75, interpolation="higher")
-    start = _header_line(grid, filled, usual)
-    if len(above := grid.loc[: start - 1]):
-        notes.append(f"took line {start} as the header, and left out {_quote(above)} above it.")
+    start = _header_line(grid, filled, usual, notes) if header_line is None else header_line
+    if start not in grid.index:
+        raise ValueError(f"header is {start!r}, but no row starts on that line. Count from 1.")
     header, body = grid.loc[start], grid.loc[start + 1 :]
     if len(body) and body.iloc[0].str.fullmatch(_UNIT).all():
         notes.append(f"left out the row of units on line {body.index[0]}.")
         body = body.iloc[1:]
-    body = _without_footer(body[(body != header).any(axis=1)], (filled == 1) & (usual > 2), notes)
+    # Where every name is also a level of its column, a row that equals the header is data.
+    if not _recurs(header, body)[header != ""].all():
+        body = body[(body != header).any(axis=1)]
+    body = _without_footer(body, (filled == 1) & (usual > 2), notes)
     if body.empty:
-        raise ValueError(f"there are no rows below the header (line {start}).")
+        raise ValueError(f"there are no rows below the header (line {start}). {HEADER_HINT}")
 
     lengths = pd.Series([len(rows[line]) for line in body.index], index=body.index)
     width = len(rows[start])
@@ -59,9 +67,12 @@ def find_table(rows: Rows, notes: list[str], ragged: bool) -> pd.DataFrame:
     _check_lengths(body, lengths, width, ragged, notes)
     used = (header != "") | (body != "").any()
     header, body = header[used], body.loc[:, used]
-    if _data_share(header, body) > 0.5:
-        raise ValueError(f"line {start} holds data, not column names. Give every column a name.")
-    names = column_names(header.tolist())
+    if header_line is None and _data_share(header, body) > 0.5:
+        raise ValueError(
+            f"line {start} holds data, not column names. Give every column a name, "
+            "or set header to the line that has the names."
+        )
+    names = column_names(header.tolist(), f" {HEADER_HINT}")
     if header.iloc[0] == "" and body.iloc[:, 0].is_unique:
         names[0] = ""
     return body.set_axis(names, axis=1)
@@ -72,19 +83,25 @@ def _tidy_cells(cells: tuple[str, ...]) -> np.ndarray:
     return np.array(list(map(changes.get, cells, cells)) if changes else cells, dtype=object)
 
 
-def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int) -> int:
+def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int, notes: list[str]) -> int:
     """Return the first line that is as full as the rows are, but for the cell above row names."""
-    full = filled.index[filled >= usual][0]
-    if _data_share(grid.loc[full], grid.loc[full + 1 :]) > 0:
-        return filled.index[filled >= usual - 1][0]
-    return full
+    start = filled.index[filled >= usual][0]
+    if _data_share(grid.loc[start], grid.loc[start + 1 :]) > 0:
+        start = filled.index[filled >= usual - 1][0]
+    if len(above := grid.loc[: start - 1]):
+        notes.append(f"took line {start} as the header, and left out {_quote(above)} above it.")
+    return start
+
+
+def _recurs(row: pd.Series, below: pd.DataFrame) -> pd.Series:
+    """Tell for each cell whether its column holds it again, other than in a copy of the row."""
+    sample = below.iloc[:1000]
+    return (sample[(sample != row).any(axis=1)] == row).any()
 
 
 def _data_share(row: pd.Series, below: pd.DataFrame) -> float:
     """Return the share of a row's cells that are numbers or recur in their column, as data do."""
-    sample = below.iloc[:1000]
-    recurs = (sample[(sample != row).any(axis=1)] == row).any()
-    return (recurs | row.str.fullmatch(r"-?[\d.,]+"))[row != ""].mean()
+    return (_recurs(row, below) | row.str.fullmatch(_NUMERAL))[row != ""].mean()
 
 
 def _without_footer(body: pd.DataFrame, is_short: pd.Series, notes: list[str]) -> pd.DataFrame:
@@ -118,7 +135,7 @@ def _check_lengths(
         line = wrong.idxmax()
         raise ValueError(
             f"line {line} has {lengths[line]} cells, but the header has {width}. "
-            "Put quotation marks around any cell that holds the separator."
+            f"Put quotation marks around any cell that holds the separator. {HEADER_HINT}"
         )
     if short.any():
         notes.append(

@@ -25,6 +25,7 @@ def read_table(
     path: str | os.PathLike[str],
     *,
     sheet: str | None = None,
+    header: int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -44,6 +45,9 @@ def read_table(
         separated by tabs, semicolons, commas, bars or spaces.
     sheet : str, optional
         The sheet of a workbook, or the data frame of an R workspace, if it holds several.
+    header : int, optional
+        The line of a text file, or the row of a sheet, that holds the column names, counted from 1.
+        What stands above it is left out. By default, it is found from the cells.
     encoding : str, optional
         The encoding of a text file or an old R file. UTF-8, UTF-16 and Windows-1252 text need none.
     separator : str, optional
@@ -95,13 +99,15 @@ def read_table(
             raise ValueError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
         typed = suffix in (".parquet", ".pq", ".rda", ".rdata", ".rds")
         if typed:
+            if header is not None:
+                raise ValueError("it stores its own column names. Leave header unset.")
             table = _read_typed(path, sheet, encoding, notes)
         else:
             if suffix in (".xlsx", ".xlsm"):
                 rows = _choose(_read_workbook(path), sheet, notes)
             else:
                 rows, separator = read_cells(path, encoding, separator, notes)
-            table = find_table(rows, notes, ragged=separator != " ")
+            table = find_table(rows, header, notes, ragged=separator != " ")
         reader = ColumnReader(
             _as_set(missing), _as_set(words), decimal, separator, merge_spellings, notes
         )
