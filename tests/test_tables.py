@@ -194,7 +194,10 @@ def test_row_names_that_are_words_become_the_index(read):
 @given(
     st.lists(
         st.tuples(
-            st.text("abé ,;\t\"'\n|", max_size=8).map("w{}w".format),
+            # A cell with both separators and line breaks may look like several rows.
+            (st.text("abé ,;\t\"'|", max_size=8) | st.text("abé \"'\n|", max_size=8)).map(
+                "w{}w".format
+            ),
             st.integers(-999, 999),
             st.floats(-1e6, 1e6),
         ),
@@ -270,6 +273,25 @@ def test_a_row_is_kept_that_equals_a_header_of_levels(read):
     with pytest.raises(ValueError, match=r"line 1 holds data.*set header"):
         read(text)
     assert read(text, header=1)["given"].tolist() == ["given", "new", "given"]
+
+
+@pytest.mark.parametrize("separator", [";", ",", "\t", ", "])
+@pytest.mark.parametrize("last", [2, 30])
+def test_stray_quotation_marks_do_not_swallow_rows(read, separator, last):
+    left = [f"w{n} said" for n in range(40)]
+    left[1], left[last] = '"Well he said', 'that is all"'
+    rows = [["left", "cx", "n", "note"], *([s, "DO", "1", "x"] for s in left)]
+    rows[2].pop()
+    with pytest.warns(TableWarning, match="the one on line 3 would join|fewer cells"):
+        table = read("\n".join(map(separator.join, rows)))
+    assert table["left"].tolist() == left
+
+
+@pytest.mark.parametrize(
+    "cell", ["Well, yes, he\nsaid, no", "a,b\n\nc\nd", "1,a,b,c,d,e\n2,a,b,c,d,e"]
+)
+def test_a_cell_may_span_lines_and_hold_separators(read, cell):
+    assert read(f's,cx,n\n"{cell}",DO,1\nso,PD,2\n')["s"].tolist() == [cell, "so"]
 
 
 def test_real_tables(data_dir):

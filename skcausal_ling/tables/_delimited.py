@@ -6,6 +6,7 @@ import re
 import sys
 from collections import Counter
 from pathlib import Path
+from statistics import median_high
 from typing import Final
 
 import chardet
@@ -31,6 +32,12 @@ def read_cells(
     if len(separator) != 1:
         raise ValueError(f"separator must be one character, got {separator!r}.")
     rows = _split(text, separator)
+    if line := _swallowed_rows(text, rows, separator):
+        notes.append(
+            f"read quotation marks as text, since the one on line {line} would join whole rows "
+            "into one cell. If it should, save the table as .xlsx."
+        )
+        rows = _records(text, separator, quoted=False)
     if _GUARDED_FORMULA.search(text):
         rows = {line: [_unguard(cell) for cell in cells] for line, cells in rows.items()}
     return rows, separator
@@ -90,6 +97,25 @@ def _quotes_are_text(text: str) -> bool:
     if all(re.fullmatch(r'"(?:\\"|[^"]|"")*" *', cell) for cell in cells):
         return False
     return len({line.count("\t") for line in text.split("\n") if "\t" in line or '"' in line}) == 1
+
+
+def _swallowed_rows(text: str, rows: Rows, separator: str) -> int | None:
+    """Return the line of the first quoted cell that holds about a row's separators per line."""
+    if separator == " " or '"' not in text:
+        return None
+    # Prose has a space after a comma. Most files have none after a separator.
+    tight = re.compile(re.escape(separator) + "(?! )")
+    between = re.compile(re.escape(separator))
+    if separator != "\t" and len(tight.findall(text)) >= len(rows) / 2:
+        between = tight
+    usual = median_high([len(cells) for cells in rows.values() if cells])
+    for line, cells in rows.items():
+        for cell in cells:
+            if "\n" in cell:
+                per_line = len(between.findall(cell)) / len(re.findall("\n+", cell))
+                if (usual - 1) / 2 < per_line < max(usual, len(cells)):
+                    return line
+    return None
 
 
 def _records(text: str, separator: str, quoted: bool = True) -> Rows:
