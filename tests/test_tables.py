@@ -51,6 +51,20 @@ def read(tmp_path):
     return read
 
 
+@pytest.fixture
+def read_sheet(tmp_path):
+    def read_sheet(rows, merged=(), **options):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        for cells in merged:
+            book.active.merge_cells(cells)
+        book.save(tmp_path / "table.xlsx")
+        return read_table(tmp_path / "table.xlsx", **options)
+
+    return read_sheet
+
+
 SAME_IN_SILENCE = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -103,6 +117,7 @@ REFUSED = {
     "'rate' holds numbers, but also 'nan'": CLEAN.replace("12,NA", "12,nan"),
     "no decimal mark fits all of column 'rate'": SEMICOLONS.replace("1,5", "1.5"),
     "'1,234' in column 'n' may be 1234 or 1.234": "verb\tn\ngive\t1,234\nsend\t12\n",
+    "'2.345' in column 'n' may be": "n\ta\tb\n2.345\t0,5\t0.5\n",
     "'1.234' in column 'n' may be 1.234 or 1234": "verb;n\ngive;1.234\nsend;12\n",
 }
 
@@ -292,6 +307,48 @@ def test_stray_quotation_marks_do_not_swallow_rows(read, separator, last):
 )
 def test_a_cell_may_span_lines_and_hold_separators(read, cell):
     assert read(f's,cx,n\n"{cell}",DO,1\nso,PD,2\n')["s"].tolist() == [cell, "so"]
+
+
+def test_numbers_that_excel_stores_keep_their_value(read_sheet):
+    table = read_sheet([["x"], [1.234], [2.345], ["1,5"], ["1.234"], [2], [-9.5]], missing=["-9.5"])
+    np.testing.assert_equal(table["x"].tolist(), [1.234, 2.345, 1.5, 1234, 2, np.nan])
+    table = read_sheet([["x", "y", "z"], [1.234, 1.25, "1,500"], [2.345, 2.5, "2"]], decimal=",")
+    assert table.to_dict("list") == {"x": [1.234, 2.345], "y": [1.25, 2.5], "z": [1.5, 2]}
+
+
+@pytest.mark.parametrize(
+    "text", ["n\tx\n1.234\t0,5\n12\t-\n7\t1\n", "n;x\n1,234;0.5\n12;1\n7;NA\n"]
+)
+def test_a_column_that_reads_both_ways_follows_the_others(read, text):
+    with pytest.warns(TableWarning, match="as 1234, since the decimal mark of 'x'|among the"):
+        assert read(text)["n"].tolist() == [1234, 12, 7]
+
+
+def test_thousands_points_in_the_text_cells_of_a_workbook(read_sheet):
+    with pytest.warns(TableWarning, match="'5.117' in column 'n' as 5117"):
+        assert read_sheet([["n", "x"], ["5.117", "9,6"], [12, "1"]])["n"].tolist() == [5117, 12]
+
+
+@pytest.mark.parametrize("name", ["sent_id", "document", "textID"])
+def test_ids_with_a_point_are_kept_as_written(read, name):
+    table = read(f"{name};diversity_idx;x\n258.80;0,5;1,234\n258.8;0,50;2\n")
+    assert table.to_numpy().tolist() == [["258.80", 0.5, 1.234], ["258.8", 0.5, 2]]
+
+
+@pytest.mark.parametrize("cell", ["05", "5%"])
+def test_the_cell_that_turns_numbers_into_words_is_named(read, cell):
+    with pytest.warns(TableWarning, match=rf"'n' as words.*'{cell}' \(first on line 4"):
+        assert read(f"n\n12\n11\n{cell}\n")["n"].tolist() == ["12", "11", cell]
+
+
+def test_padded_codes_need_no_note(read):
+    codes = [f"{n:03}" for n in range(98, 110)]
+    assert read("\n".join(["hit", *codes]))["hit"].tolist() == codes
+
+
+def test_percentages_are_numbers(read):
+    with pytest.warns(TableWarning, match="percentages in 'x'"):
+        assert read("verb;x\na;12,5%\nb;40 %\n")["x"].tolist() == [12.5, 40]
 
 
 def test_real_tables(data_dir):

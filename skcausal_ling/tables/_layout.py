@@ -19,6 +19,10 @@ _UNIT = r"|-|\(.*\)|\[.*\]"
 _INVISIBLE = "\0\u200b\ufeff"
 
 
+class StoredFloat(str):
+    """The digits of a number that a workbook stores as such, whatever mark its text cells use."""
+
+
 def tidy(text: str) -> str:
     """Drop stray spaces, and compose accents so that equal words are equal strings."""
     return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())

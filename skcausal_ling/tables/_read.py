@@ -11,7 +11,7 @@ import pandas as pd
 from skcausal_ling._provenance import note_sentences
 from skcausal_ling.tables._columns import ColumnReader
 from skcausal_ling.tables._delimited import read_cells
-from skcausal_ling.tables._layout import Rows, column_names, find_table
+from skcausal_ling.tables._layout import Rows, StoredFloat, column_names, find_table
 
 T = TypeVar("T", bound=Sized)
 _UNREAD_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".gz", ".zip"}
@@ -53,11 +53,12 @@ def read_table(
     separator : str, optional
         The character between the cells of a text file. By default, the one that fits its lines.
     decimal : {".", ","}, optional
-        The decimal mark. Needed only where every number can be read both ways, as ``1,234`` can.
+        The decimal mark of numbers saved as text. Needed only where they can be read both ways, as
+        ``1,234`` can.
     missing : collection of str, default=("NA",)
         What stands for a missing value in text and Excel files, besides an empty cell.
     words : collection of str, default=()
-        Columns to read as words even if they hold numbers. Ids are words in any case: whole
+        Columns to read as words even if they hold numbers. Ids are words in any case:
         numbers under a name such as ``Speaker`` or ``text_id``, or with leading zeros.
     merge_spellings : bool, default=True
         Merge levels that differ only in letter case, or in ``_`` for a space, into their most
@@ -175,12 +176,18 @@ def _sheet_rows(sheet: Any) -> Rows:
     # The stated size may be wrong, or reach to the last cell with a colour.
     sheet.reset_dimensions()
     rows = {
-        number: ["" if value is None else str(value) for value in row]
+        number: list(map(_cell_text, row))
         for number, row in enumerate(sheet.iter_rows(values_only=True), start=1)
         if any(value is not None for value in row)
     }
     width = max(map(len, rows.values()), default=0)
     return {number: cells + [""] * (width - len(cells)) for number, cells in rows.items()}
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return StoredFloat(value)
+    return "" if value is None else str(value)
 
 
 def _choose(tables: Mapping[str, T], name: str | None, notes: list[str]) -> T:
