@@ -351,6 +351,36 @@ def test_percentages_are_numbers(read):
         assert read("verb;x\na;12,5%\nb;40 %\n")["x"].tolist() == [12.5, 40]
 
 
+def test_merged_cells_below_the_header_get_their_value(read_sheet):
+    rows = [
+        ["My clauses"],
+        ["speaker", "cx", "x", "y"],
+        [None, None, "(s)", "(s)"],
+        [12, "DO", 1.234, "0,5"],
+        [None, "PD", None, "1,5"],
+        [7, "DO", 3],
+        [None, "PD", 4, 5],
+        ["Source: novels"],
+    ]
+    merged = ["A1:D1", "A2:A3", "A4:A5", "C4:C5", "A6:A7", "C6:D6", "A8:D9"]
+    with pytest.warns(TableWarning) as notes:
+        table = read_sheet(rows, merged)
+    assert "merged cells their value in 3 row(s), first on line 5" in str(notes[-1].message)
+    assert table.to_dict("list") == {
+        "speaker": ["12", "12", "7", "7"],
+        "cx": ["DO", "PD", "DO", "PD"],
+        "x": [1.234, 1.234, 3, 4],
+        "y": [0.5, 1.5, 3, 5],
+    }
+
+
+def test_a_title_is_left_out_above_rows_that_are_half_merged(read_sheet):
+    rows = [["Clauses"], ["speaker", "n"], ["A", 0], *([None, n] for n in range(1, 12))]
+    with pytest.warns(TableWarning, match="line 2 as the header|merged cells"):
+        table = read_sheet(rows, ["A1:B1", "A3:A14"])
+    assert table.to_dict("list") == {"speaker": ["A"] * 12, "n": list(range(12))}
+
+
 def test_real_tables(data_dir):
     folder = data_dir / "tables"
     dative = read_table(folder / "dative.csv")

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,15 @@ _NUMERAL = r"-?[\d.,]+"
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
 _UNIT = r"|-|\(.*\)|\[.*\]"
 _INVISIBLE = "\0\u200b\ufeff"
+
+
+class Merged(NamedTuple):
+    """A range of merged cells, by line numbers and column positions, both ends included."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
 
 
 class StoredFloat(str):
@@ -38,7 +48,9 @@ def column_names(cells: list[str], hint: str = "") -> list[str]:
     return names
 
 
-def find_table(rows: Rows, header_line: int | None, notes: list[str], ragged: bool) -> pd.DataFrame:
+def find_table(
+    rows: Rows, merged: list[Merged], header_line: int | None, notes: list[str], ragged: bool
+) -> pd.DataFrame:
     """Return the tidy cells under the header, indexed by line number.
 
     R's row names, if any, are in the column ``""``. With ``ragged``, rows may end early.
@@ -48,12 +60,14 @@ def find_table(rows: Rows, header_line: int | None, notes: list[str], ragged: bo
     grid = grid[(grid != "").any(axis=1)]
     if grid.empty:
         raise ValueError("the file is empty.")
-    filled = (grid != "").sum(axis=1)
+    # Cells merged downwards count towards a full row. Titles and remarks, merged across, do not.
+    spread = _fill(grid, [cells._replace(right=cells.left) for cells in merged])
+    filled = (spread != "").sum(axis=1)
     usual = filled.iloc[:200].quantile(0.75, interpolation="higher")
-    start = _header_line(grid, filled, usual, notes) if header_line is None else header_line
+    start = _header_line(spread, filled, usual, notes) if header_line is None else header_line
     if start not in grid.index:
         raise ValueError(f"header is {start!r}, but no row starts on that line. Count from 1.")
-    header, body = grid.loc[start], grid.loc[start + 1 :]
+    header, body = spread.loc[start], grid.loc[start + 1 :]
     if len(body) and body.iloc[0].str.fullmatch(_UNIT).all():
         notes.append(f"left out the row of units on line {body.index[0]}.")
         body = body.iloc[1:]
@@ -61,6 +75,7 @@ def find_table(rows: Rows, header_line: int | None, notes: list[str], ragged: bo
     if not _recurs(header, body)[header != ""].all():
         body = body[(body != header).any(axis=1)]
     body = _without_footer(body, (filled == 1) & (usual > 2), notes)
+    body = _fill_body(body, [cells for cells in merged if cells.top > start], notes)
     if body.empty:
         raise ValueError(f"there are no rows below the header (line {start}). {HEADER_HINT}")
 
@@ -85,6 +100,31 @@ def find_table(rows: Rows, header_line: int | None, notes: list[str], ragged: bo
 def _tidy_cells(cells: tuple[str, ...]) -> np.ndarray:
     changes = {cell: tidy(cell) for cell in set(cells) if tidy(cell) != cell}
     return np.array(list(map(changes.get, cells, cells)) if changes else cells, dtype=object)
+
+
+def _fill(grid: pd.DataFrame, merged: list[Merged]) -> pd.DataFrame:
+    """Give each cell of a merged range the value of its first."""
+    if not merged:
+        return grid
+    cells = grid.to_numpy(copy=True)
+    for top, bottom, left, right in merged:
+        if top in grid.index and left in grid.columns:
+            first, end = grid.index.slice_locs(top, bottom)
+            # fill, unlike assignment, keeps the class of a StoredFloat.
+            cells[first:end, left : right + 1].fill(cells[first, left])
+    return pd.DataFrame(cells, index=grid.index, dtype=object)
+
+
+def _fill_body(body: pd.DataFrame, merged: list[Merged], notes: list[str]) -> pd.DataFrame:
+    """Fill the merged ranges among the rows, but for headings, which have a row to themselves."""
+    alone = set(body.index[(body != "").sum(axis=1) == 1]) if merged else set()
+    full = _fill(body, [c for c in merged if c.left == c.right or c.top not in alone])
+    if full is not body and (changed := (full != body).any(axis=1)).any():
+        notes.append(
+            f"gave merged cells their value in {changed.sum()} row(s), first on line "
+            f"{changed.idxmax()}."
+        )
+    return full
 
 
 def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int, notes: list[str]) -> int:

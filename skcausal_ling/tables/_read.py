@@ -1,19 +1,19 @@
 """``read_table``, and the file formats behind it."""
 
 import os
+import re
 import warnings
 from collections.abc import Collection, Mapping, Sized
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
 from skcausal_ling._provenance import note_sentences
 from skcausal_ling.tables._columns import ColumnReader
 from skcausal_ling.tables._delimited import read_cells
-from skcausal_ling.tables._layout import Rows, StoredFloat, column_names, find_table
+from skcausal_ling.tables._layout import Merged, Rows, StoredFloat, column_names, find_table
 
-T = TypeVar("T", bound=Sized)
 _UNREAD_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".gz", ".zip"}
 
 
@@ -104,11 +104,12 @@ def read_table(
                 raise ValueError("it stores its own column names. Leave header unset.")
             table = _read_typed(path, sheet, encoding, notes)
         else:
+            merged: list[Merged] = []
             if suffix in (".xlsx", ".xlsm"):
-                rows = _choose(_read_workbook(path), sheet, notes)
+                rows, merged = _read_workbook(path, sheet, notes)
             else:
                 rows, separator = read_cells(path, encoding, separator, notes)
-            table = find_table(rows, header, notes, ragged=separator != " ")
+            table = find_table(rows, merged, header, notes, ragged=separator != " ")
         reader = ColumnReader(
             _as_set(missing), _as_set(words), decimal, separator, merge_spellings, notes
         )
@@ -133,7 +134,8 @@ def _read_typed(
         if any(table.index.names):
             table = table.reset_index(allow_duplicates=True)
     else:
-        table = _choose(_read_r_frames(path, encoding), sheet, notes)
+        frames = _read_r_frames(path, encoding)
+        table = frames[_choose(frames, sheet, notes)]
     if table.empty:
         raise ValueError("the table has no rows.")
     return table.set_axis(column_names([str(name) for name in table.columns]), axis=1)
@@ -159,17 +161,29 @@ def _read_r_frames(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
     return {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
 
 
-def _read_workbook(path: Path) -> dict[str, Rows]:
-    """Return the cells of each sheet that has any, as text, by row number."""
+def _read_workbook(path: Path, name: str | None, notes: list[str]) -> tuple[Rows, list[Merged]]:
+    """Return the cells of one sheet, as text by row number, and its merged ranges."""
     from openpyxl import load_workbook
 
     with path.open("rb") as file:
         try:
             book = load_workbook(file, read_only=True, data_only=True)
             sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets}
+            merged = {sheet.title: _merged_ranges(sheet) for sheet in book.worksheets}
         except Exception as error:
             raise ValueError(f"this is not a readable Excel workbook ({error!r}).") from error
-    return {name: rows for name, rows in sheets.items() if rows}
+    name = _choose({title: rows for title, rows in sheets.items() if rows}, name, notes)
+    return sheets[name], merged[name]
+
+
+def _merged_ranges(sheet: Any) -> list[Merged]:
+    from openpyxl.worksheet.cell_range import CellRange
+
+    # openpyxl lists these only if it loads every cell as an object, coloured empty ones too.
+    with sheet._get_source() as source:
+        found = re.findall(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)["']""", source.read())
+    ranges = (CellRange(reference.decode()) for reference in found)
+    return [Merged(r.min_row, r.max_row, r.min_col - 1, r.max_col - 1) for r in ranges]
 
 
 def _sheet_rows(sheet: Any) -> Rows:
@@ -190,8 +204,8 @@ def _cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _choose(tables: Mapping[str, T], name: str | None, notes: list[str]) -> T:
-    """Return the table named, or the one beside which the others are mere notes."""
+def _choose(tables: Mapping[str, Sized], name: str | None, notes: list[str]) -> str:
+    """Return the name given, or that of the table beside which the others are mere notes."""
     if not tables:
         raise ValueError("the file holds no table.")
     longest, *others = sorted(tables, key=lambda name: -len(tables[name]))
@@ -200,8 +214,8 @@ def _choose(tables: Mapping[str, T], name: str | None, notes: list[str]) -> T:
             notes.append(
                 f"read {longest!r} and not the much shorter {others}. Set sheet to choose."
             )
-        return tables[longest]
+        return longest
     if name is None or name not in tables:
         problem = "it holds several tables" if name is None else f"it has no table {name!r}"
         raise ValueError(f"{problem}. Set sheet to one of {list(tables)}.")
-    return tables[name]
+    return name
