@@ -96,6 +96,9 @@ SAME_AND_REPORTED = {
     "line 3 as the header.*'My clauses'": "My clauses,,,,,\n,,,,,\n" + CLEAN,
     "line 3 as the header.*2 line": "Made by;me\nClauses, coded, 2020\n" + SEMICOLONS,
     "line 2 as the header": "Some clauses\n" + with_row_names(HEADER, " "),
+    "line 2 as the header.*'# exported": "# exported, by me, today, as, a, table\n" + CLEAN,
+    "line 4 as the header.*'Project:": "Project:,Datives,By:,JS,In:,May\nYear:,2020,,,,\n\n"
+    + CLEAN,
     "row of units": "\n".join([HEADER, ",,,(words),[%],", *ROWS]),
     "'Total 23' below": CLEAN + "Total,,,23,,\n",
     "'Source: novels' below": CLEAN + "\nSource: novels\n",
@@ -107,6 +110,10 @@ REFUSED = {
     "is empty": "",
     "no rows below the header": HEADER,
     "line 1 holds data": "\n".join(ROWS),
+    "lines 1 and 2 both look like column names. Set header": "Who,Verb,Word,Words,Rate,Not\n"
+    + "\n".join([HEADER, *ROWS * 2]),
+    "Set header to 1 or 2": "My study,2021\ncx,anim\nDO,a\nPD,i\nDO,i\n",
+    "but also 'n'.*set header": "Words\nn\n1\n2\n3\n4\n",
     "line 7 has 7 cells, but the header has 6": CLEAN + "7,a,well, that,1,2,TRUE\n",
     "line 3 has 5 cells": CLEAN.replace(",", " ").replace("that 1", "1"),
     "line 3 has a quotation mark": CLEAN.replace("that", '"that', 1),
@@ -288,6 +295,7 @@ def test_a_row_is_kept_that_equals_a_header_of_levels(read):
     with pytest.raises(ValueError, match=r"line 1 holds data.*set header"):
         read(text)
     assert read(text, header=1)["given"].tolist() == ["given", "new", "given"]
+    assert len(read("animate,given\nanimate,given\ninanimate,given\ninanimate,new\n")) == 3
 
 
 @pytest.mark.parametrize("separator", [";", ",", "\t", ", "])
@@ -379,6 +387,20 @@ def test_a_title_is_left_out_above_rows_that_are_half_merged(read_sheet):
     with pytest.warns(TableWarning, match="line 2 as the header|merged cells"):
         table = read_sheet(rows, ["A1:B1", "A3:A14"])
     assert table.to_dict("list") == {"speaker": ["A"] * 12, "n": list(range(12))}
+
+
+def test_names_may_equal_their_levels(read):
+    rows = ["DO,animate,given", "PD,inanimate,new", "DO,inanimate,given"]
+    with pytest.warns(TableWarning, match="names are also levels"):
+        table = read("\n".join(["cx,animate,given", *rows]))
+    assert table["cx"].tolist() == ["DO", "PD", "DO"]
+    with pytest.raises(ValueError, match="line 1 holds data"):
+        read("\n".join(rows * 2))
+
+
+def test_names_that_end_in_a_colon_are_still_the_header(read):
+    table = read("Verb:,Length:\ngive,NA\nsend,2\nsend,3\n")
+    assert table["Verb:"].tolist() == ["give", "send", "send"]
 
 
 def test_real_tables(data_dir):

@@ -17,6 +17,8 @@ HEADER_HINT = "If the column names are on another line, set header to its number
 _NUMERAL = r"-?[\d.,]+"
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
 _UNIT = r"|-|\(.*\)|\[.*\]"
+_NO_VALUE = rf"{_UNIT}|\?|[nN]/?[aA]|#.*"
+_REMARK = r"#+ .*|.*:"
 _INVISIBLE = "\0\u200b\ufeff"
 
 
@@ -71,9 +73,10 @@ def find_table(
     if len(body) and body.iloc[0].str.fullmatch(_UNIT).all():
         notes.append(f"left out the row of units on line {body.index[0]}.")
         body = body.iloc[1:]
-    # Where every name is also a level of its column, a row that equals the header is data.
-    if not _recurs(header, body)[header != ""].all():
-        body = body[(body != header).any(axis=1)]
+    others = body[(body != header).any(axis=1)]
+    # Where the names are levels of their columns, a row that equals the header is data.
+    if not _recurs(header, body)[header != ""].any() or _misfits(header, others.iloc[:1000]):
+        body = others
     body = _without_footer(body, (filled == 1) & (usual > 2), notes)
     body = _fill_body(body, [cells for cells in merged if cells.top > start], notes)
     if body.empty:
@@ -86,11 +89,8 @@ def find_table(
     _check_lengths(body, lengths, width, ragged, notes)
     used = (header != "") | (body != "").any()
     header, body = header[used], body.loc[:, used]
-    if header_line is None and _data_share(header, body) > 0.5:
-        raise ValueError(
-            f"line {start} holds data, not column names. Give every column a name, "
-            "or set header to the line that has the names."
-        )
+    if header_line is None:
+        _check_names(header, body, notes)
     names = column_names(header.tolist(), f" {HEADER_HINT}")
     if header.iloc[0] == "" and body.iloc[:, 0].is_unique:
         names[0] = ""
@@ -132,9 +132,61 @@ def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int, notes: list[
     start = filled.index[filled >= usual][0]
     if _data_share(grid.loc[start], grid.loc[start + 1 :]) > 0:
         start = filled.index[filled >= usual - 1][0]
+    start = _past_remarks(grid.loc[start:].iloc[:1000], filled >= max(usual - 1, min(usual, 2)))
     if len(above := grid.loc[: start - 1]):
         notes.append(f"took line {start} as the header, and left out {_quote(above)} above it.")
     return start
+
+
+def _past_remarks(rows: pd.DataFrame, is_full: pd.Series) -> int:
+    """Return the first line, or the line of names below it if it is a remark as wide as they."""
+    first = rows.index[0]
+    is_remark = rows.iloc[:20].apply(lambda row: row.str.fullmatch(_REMARK).any(), axis=1)
+    lines = is_remark.index[1:][~is_remark.iloc[1:] & is_full[is_remark.index[1:]]]
+    if lines.empty:
+        return first
+    line = lines[0]
+    row, below = rows.loc[line], rows.loc[line + 1 :]
+    n_misfits = _misfits(row, below)
+    if not n_misfits or _data_share(row, below) > 0:
+        return first
+    if is_remark[first]:
+        return line
+    if n_misfits > 1 and (len(below) >= 10 or rows.loc[first].str.fullmatch(_NUMERAL).any()):
+        raise ValueError(
+            f"lines {first} and {line} both look like column names. "
+            f"Set header to {first} or {line}."
+        )
+    return first
+
+
+def _misfits(row: pd.Series, below: pd.DataFrame) -> int:
+    """Count a row's words that stand above numbers, or above a closed set of other levels."""
+
+    def is_misfit(cell: str, column: pd.Series) -> bool:
+        counts = column[~column.str.fullmatch(_NO_VALUE)].value_counts()
+        if counts.empty or cell in counts.index or re.fullmatch(f"{_NO_VALUE}|{_NUMERAL}", cell):
+            return False
+        is_closed = len(counts) > 1 and (counts == 1).sum() <= 1
+        return is_closed or bool(counts.index.str.fullmatch(_NUMERAL).all())
+
+    return sum(is_misfit(cell, below[position]) for position, cell in row.items())
+
+
+def _check_names(header: pd.Series, body: pd.DataFrame, notes: list[str]) -> None:
+    """Refuse a header that is a row of data. Names may be levels too, as *given* often is."""
+    if _data_share(header, body) <= 0.5:
+        return
+    if header.str.fullmatch(_NUMERAL).any() or not _misfits(
+        header, body[(body != header).any(axis=1)]
+    ):
+        raise ValueError(
+            f"line {header.name} holds data, not column names. Give every column a name, "
+            "or set header to the line that has the names."
+        )
+    notes.append(
+        f"took line {header.name} as the header, though most of its names are also levels."
+    )
 
 
 def _recurs(row: pd.Series, below: pd.DataFrame) -> pd.Series:
