@@ -403,6 +403,12 @@ def test_names_that_end_in_a_colon_are_still_the_header(read):
     assert table["Verb:"].tolist() == ["give", "send", "send"]
 
 
+def test_tabs_separate_rows_that_end_early_and_hold_one_space_each(read):
+    with pytest.warns(TableWarning, match="fewer cells"):
+        table = read("left\tn\tnote\nhe said\t1\nshe said\t2\nwe said\t3\tx\nI said\t4\tx\n")
+    assert table["n"].tolist() == [1, 2, 3, 4]
+
+
 def test_real_tables(data_dir):
     folder = data_dir / "tables"
     dative = read_table(folder / "dative.csv")

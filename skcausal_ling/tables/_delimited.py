@@ -65,6 +65,8 @@ def _find_separator(sample: str) -> str:
     lines = [line for line in unquoted.split("\n") if line.strip()][:200]
 
     def agreeing_lines(separator: str) -> int:
+        if separator == " " and all("\t" in line.strip() for line in lines):
+            return 0
         counts = [len(re.findall(_SEPARATORS[separator], line)) for line in lines]
         tally = Counter(filter(None, counts))
         times, usual = max(zip(tally.values(), tally, strict=True), default=(0, 0))
