@@ -13,10 +13,11 @@ from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT, Plan
 from skcausal_ling.effects import VariableEffects
 from skcausal_ling.effects._screening import screen
-from skcausal_ling.report import EffectsReport, curves_table, effects_table, findings, to_latex
+from skcausal_ling.report import EffectsReport, curves_table, effects_table, findings
 from skcausal_ling.report._findings import KINDS
+from skcausal_ling.report._latex import latex_file
 from skcausal_ling.report._reading import redundancy
-from skcausal_ling.report._tables import subgroups_table
+from skcausal_ling.report._tables import subgroup_tables
 from skcausal_ling.report._wording import BLANK, Style, counted, listed, p_clause
 
 _MAX_REASONS = 8
@@ -44,6 +45,12 @@ class Analysis:
             raise ValueError("No effect is left to estimate.")
         (self.effects, self.X, self.y), *further = main + classes
         self.class_effects = [effects for effects, _, _ in further]
+        self.subgroups = subgroup_tables(self.effects, Style(args.scale))
+        if plan.by and not self.subgroups:
+            console.note(
+                f"There are no results within {plan.by}: --by needs another variable with an "
+                "effect to report, and does not apply to word classes."
+            )
 
     def _fit(self, X: pd.DataFrame, groups: list[str], **settings: Any) -> tuple[Any, Any, Any]:
         plan, args = self.plan, self.args
@@ -121,9 +128,13 @@ class Analysis:
     def save(self, outputs: Outputs, source: str) -> None:
         fits, scale = [self.effects, *self.class_effects], self.args.scale
         latex = [path for path in outputs.tables if path.suffix.lower() == ".tex"]
-        rounded = [*(effects_table(fit, scale=scale) for fit in fits), curves_table(self.effects)]
-        outputs.add_text("\n".join(to_latex(table) for table in rounded if len(table)), latex)
-        summary = pd.concat([fit.summary(scale) for fit in fits], ignore_index=True)
+        outputs.add_text(latex_file(self._rounded_tables()), latex)
+        parts = [fit.summary(scale) for fit in fits]
+        if self.subgroups:
+            parts.append(self.effects.subgroups(scale))
+        summary = pd.concat(parts, ignore_index=True)
+        if self.subgroups:
+            summary.insert(1, "subgroup", summary.pop("subgroup"))
         outputs.add_table(summary, [path for path in outputs.tables if path not in latex])
         title = f"What favours {self.effects.pos_label_} in {source}?"
         settings = {"class_effects": self.class_effects, "title": title, "scale": scale}
@@ -134,6 +145,19 @@ class Analysis:
         )
         outputs.write()
 
+    def _rounded_tables(self) -> dict[str, pd.DataFrame]:
+        effects, scale, label = self.effects, self.args.scale, self.effects.pos_label_
+        others = listed([other for other in effects.classes_ if other != label], "or")
+        outcome = f"{self.plan.outcome} = {label} (rather than {others})"
+        tables = {}
+        for fit in [effects, *self.class_effects]:
+            which = "" if fit is effects else f" of {fit.variables[0]}"
+            size = counted(len(fit.outcome_predictions_), "row")
+            caption = f"Effects{which} on the probability of {outcome}, from {size}"
+            tables[caption] = effects_table(fit, scale=scale)
+        caption = f"Terms of the curves for the log odds of {outcome}; w is the variable's value"
+        return tables | {caption: curves_table(effects)} | self.subgroups
+
     def show(self) -> None:
         effects, console = self.effects, self.console
         size = counted(len(effects.outcome_predictions_), "row")
@@ -143,8 +167,9 @@ class Analysis:
             size += f"; {n_missing:,} without an outcome left out"
         console.heading(f"Effects on the probability of {effects.pos_label_} ({size})")
         self._show_effects(effects)
-        if effects.by is not None:
-            console.table(subgroups_table(effects, Style(self.args.scale)))
+        for caption, table in self.subgroups.items():
+            console.heading(caption)
+            console.table(table)
         for fitted in self.class_effects:
             test = fitted.joint_tests().iloc[0]
             console.heading(

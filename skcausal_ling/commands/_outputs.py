@@ -10,6 +10,7 @@ import pandas as pd
 
 from skcausal_ling.commands._console import Console
 from skcausal_ling.report._export import table_format, write_files
+from skcausal_ling.report._latex_text import engine_advice
 
 
 class Outputs:
@@ -68,6 +69,9 @@ class Outputs:
         if self.figures:
             self.figures.mkdir(parents=True, exist_ok=True)
         write_files(self._contents)
+        for path, content in self._contents.items():
+            if path.suffix.lower() == ".tex" and (advice := engine_advice(content.decode())):
+                self.console.note(f"{path}: {advice}")
         if written := [*self.tables, *filter(None, [self.near_misses, self.report, self.figures])]:
             self.console.step(f"Wrote {', '.join(map(str, written))}")
 

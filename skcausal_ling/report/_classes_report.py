@@ -81,6 +81,7 @@ class ClassesReport(Report):
             "even when they are shuffled, so compare it with the grey line."
         )
         yield "The search", [
+            tag("p", rule(self.search)),
             self._figure("held out", held_out),
             self._figure("in sample", in_sample),
             table(self._best_cuts(), latex=True),
@@ -93,7 +94,7 @@ class ClassesReport(Report):
         best = results.sort_values("heldout_c_index", ascending=False).drop_duplicates("context")
         names = {
             "context": "Context",
-            "n_clusters": "Best number of classes",
+            "n_clusters": "Classes at the highest C",
             "heldout_c_index": "Held-out C",
             "heldout_std_error": "Standard error",
             "c_index": "C in sample",
@@ -106,12 +107,12 @@ class ClassesReport(Report):
         steps = (
             type(step).__name__ for _, step in search.space_.steps if not isinstance(step, str)
         )
-        contexts, criterion = search.cv_results_["context"].unique(), _CRITERIA[search.criterion]
+        contexts = search.cv_results_["context"].unique()
         return (
             "Following Levshina and Heylen (A radically data-driven Construction Grammar), words "
             f"were clustered by their contexts in a corpus, in the steps {listed(steps)}. We "
             f"compared {counted(len(search.cv_results_), 'classification')} from the contexts "
-            f"{listed(contexts)}, and chose by {criterion}. Held-out C comes from "
+            f"{listed(contexts)}, and chose {_choice(search)}. Held-out C comes from "
             f"{search.n_repeats} rounds of {search.cv}-fold cross-validation that holds out whole "
             "words and gives each word one vote. Chance was measured by shuffling the classes "
             f"over the words. We used {versions()} with {seed_phrase(search.random_state)}."
@@ -138,6 +139,26 @@ def verdict(search: Any) -> str:
         f"(standard error {number(best['heldout_std_error'])}), against "
         f"{number(best['heldout_chance_c_index'])} for shuffled classes: {judgement}."
     )
+
+
+def rule(search: Any) -> str:
+    """How the cut was chosen, and which one scored best if that is another."""
+    results, text = search.cv_results_, f"The rule is to take {_choice(search)}."
+    scores = results[search.criterion]
+    top = results.loc[scores.idxmin() if search.criterion == "aic" else scores.idxmax()]
+    if top.name == search.best_index_:
+        return text if len(results) > 1 else "There was only one classification to choose."
+    return (
+        f"{text} That best score is {number(top[search.criterion])}, with {top['n_clusters']} "
+        f"classes from {top['context']}."
+    )
+
+
+def _choice(search: Any) -> str:
+    best, tolerance = f"the best {_CRITERIA[search.criterion]}", search.tolerance
+    if tolerance is None and search.criterion == "heldout_c_index":
+        return f"the fewest classes within one standard error of {best}"
+    return f"the fewest classes within {tolerance:g} of {best}" if tolerance else best
 
 
 def classes_table(search: Any, X: Any, y: Any) -> pd.DataFrame:

@@ -26,7 +26,7 @@ from skcausal_ling.report._tables import (
     comparison_table,
     curves_table,
     effects_table,
-    subgroups_table,
+    subgroup_tables,
 )
 from skcausal_ling.report._wording import Style, counted, listed, p_clause, percent
 
@@ -182,6 +182,7 @@ class EffectsReport(Report):
         yield "Findings", _answered(found)
         yield "Effects", self._contrasts()
         yield "Curves", self._curve_section()
+        yield f"Within each level of {self.effects.by}", self._subgroups()
         yield (
             "Word classes",
             [part for pair in enumerate(self.class_effects, 1) for part in self._classes(*pair)],
@@ -193,7 +194,7 @@ class EffectsReport(Report):
             "Assumptions",
             [bullets((tag("b", a), " ", b) for a, b in assumptions(self._grouping))],
         )
-        methods = methods_paragraph(self.effects, list(self._X), self._grouping, bool(self._curves))
+        methods = methods_paragraph(self.effects, self._X, self._grouping, bool(self._curves))
         source = (
             "Chambaz, A. and Desagulier, G. 2014. Predicting is not explaining: targeted learning "
             "of the dative alternation. hal-01073005."
@@ -211,14 +212,14 @@ class EffectsReport(Report):
             f"Each level against its reference, with its {self.style.ci}. An interval that "
             "crosses the vertical line is compatible with no effect."
         )
-        parts = [
+        return [
             self._figure("effects", caption),
             table(effects_table(self.effects, **vars(self.style)), latex=True),
         ]
-        if self.effects.by is not None:
-            title = tag("h3", f"Within each level of {self.effects.by}")
-            parts += [title, table(subgroups_table(self.effects, self.style), latex=True)]
-        return parts
+
+    def _subgroups(self) -> list[Html]:
+        tables = subgroup_tables(self.effects, self.style).items()
+        return [x for title, rows in tables for x in (tag("p", f"{title}."), table(rows, True))]
 
     def _curve_section(self) -> list[Html]:
         if not self._curves:

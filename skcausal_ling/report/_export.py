@@ -9,15 +9,11 @@ from secrets import token_hex
 
 import pandas as pd
 
+from skcausal_ling.report._latex import to_latex
+
 # A spreadsheet runs a cell that starts like this. `read_table` takes the added apostrophe off.
 _FORMULA = re.compile(r"\s*'*[=+\-@].", re.DOTALL)
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_FIGURE = re.compile(r"[\d.,+−–<>%() e]*(to [\d.,+−%) e]+)?")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "|": r"\textbar{}"}
-    | {"<": "$<$", ">": "$>$", "−": "$-$", "–": "--", "[": "{[}", "*": "{*}", "\n": " "}
-)
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -46,47 +42,6 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     give,2
     """
     write_files({Path(path): table_format(Path(path))(table)})
-
-
-def to_latex(table: pd.DataFrame) -> str:
-    r"""Return a table as a LaTeX ``tabular``, which needs the ``booktabs`` package.
-
-    Special characters are escaped, and columns of figures are set flush right.
-
-    Examples
-    --------
-    >>> print(to_latex(pd.DataFrame({"Variable": ["theme_length"], "95% CI": ["1 to 2"]})))
-    \begin{tabular}{lr}
-    \toprule
-    Variable & 95\% CI \\
-    \midrule
-    theme\_length & 1 to 2 \\
-    \bottomrule
-    \end{tabular}
-    """
-    cells = as_cells(table)
-    head, *body = (
-        " & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\"
-        for row in [cells.columns, *cells.to_numpy()]
-    )
-    alignment = "".join("r" if right else "l" for right in figure_columns(cells))
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
-
-
-def as_cells(table: pd.DataFrame) -> pd.DataFrame:
-    """The table as text for people to read."""
-
-    def show(value: object) -> str:
-        if isinstance(value, float) and not pd.isna(value):
-            return f"{value:.3f}".replace("-", "−")
-        return "" if pd.isna(value) is True else str(value)
-
-    return table.astype(object).map(show)
-
-
-def figure_columns(cells: pd.DataFrame) -> list[bool]:
-    return [all(map(_FIGURE.fullmatch, column)) for _, column in cells.items()]
 
 
 def table_format(path: Path) -> Callable[[pd.DataFrame], bytes]:
@@ -134,9 +89,14 @@ def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame
 
 def _delimited(table: pd.DataFrame, separator: str) -> bytes:
     guarded = _map_text(table, lambda text: "'" + text if _FORMULA.match(text) else text)
-    text = guarded.to_csv(sep=separator, index=False, lineterminator="\n")
+    text = guarded.to_csv(sep=separator, index=False, lineterminator="\n", float_format=_numeral)
     # Excel needs the byte order mark to read anything but ASCII.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _numeral(value: float) -> str:
+    """A gap makes a column's whole numbers floats, which they should not look like."""
+    return str(value).removesuffix(".0")
 
 
 def _workbook(table: pd.DataFrame) -> bytes:

@@ -10,6 +10,7 @@ from skcausal_ling.report._reading import (
     check_effects,
     contrast_rows,
     curve_at,
+    on_fewer_rows,
     shows_overlap,
     term_rows,
     usual_range,
@@ -58,6 +59,7 @@ def findings(
     writer = _Writer(check_effects(effects), Style(scale, confidence), phrases or {})
     summary = effects.summary(scale, confidence)
     summary["beside"] = shows_overlap(summary)
+    summary["fewer_rows"] = on_fewer_rows(effects, summary)
     answered = summary[summary["estimate"].notna()]
     rows = [
         *map(writer.contrast, contrast_rows(answered).itertuples()),
@@ -151,6 +153,11 @@ class _Writer:
 
     def _caveats(self, row: Any, clear: bool, p_adjusted: float) -> list[str]:
         caveats = [f"{row.note[0].upper()}{row.note[1:]}."] if row.note else []
+        if row.fewer_rows:
+            caveats.append(
+                f"This rests on the {row.n_rows:,} of {len(self.effects.outcome_predictions_):,} "
+                f"rows in which {row.variable} has a value."
+            )
         if clear and p_adjusted >= self.style.alpha:
             caveats.append(
                 "With so many comparisons made, this one could be chance "

@@ -16,7 +16,9 @@ from typing import Any
 import pandas as pd
 
 from skcausal_ling import __version__
-from skcausal_ling.report._export import as_cells, figure_columns, to_latex, write_files
+from skcausal_ling.report._cells import as_cells, figure_columns
+from skcausal_ling.report._export import write_files
+from skcausal_ling.report._latex import to_latex
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from skcausal_ling.report._html import versions
 from skcausal_ling.report._wording import counted, listed
 
@@ -13,7 +15,7 @@ _LEARNERS = {
 }
 
 
-def methods_paragraph(effects: Any, columns: list[Any], grouping: str, has_curves: bool) -> str:
+def methods_paragraph(effects: Any, X: pd.DataFrame, grouping: str, has_curves: bool) -> str:
     robust = effects.method == "robust"
     weights = (f"{_LEARNERS.get(k, k)} (weight {w:.2f})" for k, w in effects.weights_.items())
     outcome = f"a super learner of {listed(weights)}"
@@ -32,8 +34,9 @@ def methods_paragraph(effects: Any, columns: list[Any], grouping: str, has_curve
         "targeted minimum loss estimation (TMLE; Chambaz and Desagulier 2014), from "
         f"{counted(len(effects.outcome_predictions_), 'observation')}.",
         f"An effect compares the probabilities at two levels, averaged {population}.",
-        f"The columns in the analysis were {listed(columns)}. For each variable, the others were "
+        f"The columns in the analysis were {listed(X)}. For each variable, the others were "
         f"held fixed{_exceptions(effects.adjust)}.",
+        _missing_values(X),
         f"The outcome was modelled by {outcome}, and each variable, given the others, by "
         f"{propensity}.",
         f"The models were cross-fitted over {folds}, very small propensities were bounded, and "
@@ -51,6 +54,16 @@ def methods_paragraph(effects: Any, columns: list[Any], grouping: str, has_curve
         f"We used {versions()} with {seed_phrase(effects.random_state)}.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _missing_values(X: pd.DataFrame) -> str:
+    gaps = [f"{name} ({counted(n, 'row')})" for name, n in X.isna().sum().items() if n]
+    if not gaps:
+        return ""
+    return (
+        f"Values were missing in {listed(gaps)}; such a row was left out of that variable's own "
+        "effect and kept for the others, with its being missing held fixed."
+    )
 
 
 def _exceptions(adjust: Any) -> str:

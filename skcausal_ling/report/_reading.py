@@ -24,6 +24,11 @@ def term_rows(summary: pd.DataFrame) -> pd.DataFrame:
     return summary[summary["reference"].isna() & summary["level"].notna()]
 
 
+def on_fewer_rows(effects: Any, summary: pd.DataFrame) -> pd.Series:
+    """Mark the estimates whose variable is missing in some of the rows that have an outcome."""
+    return summary["estimate"].notna() & (summary["n_rows"] < len(effects.outcome_predictions_))
+
+
 def shows_overlap(summary: pd.DataFrame) -> pd.Series:
     """Mark the rows whose estimate needs the effect where both levels occur beside it."""
     differs = ~np.isclose(summary["overlap_estimate"], summary["estimate"])
@@ -42,10 +47,12 @@ def redundancy(summary: pd.DataFrame) -> str:
     )
 
 
-def curve_at(effects: Any, variable: Hashable, values: Any, confidence: float) -> pd.DataFrame:
+def curve_at(
+    effects: Any, variable: Hashable, values: Any, confidence: float, **options: Any
+) -> pd.DataFrame:
     """The curve of a variable, from an estimator of one variable or of many."""
     named = {} if hasattr(effects, "variable") else {"variable": variable}
-    return effects.curve(values=values, confidence=confidence, **named)
+    return effects.curve(values=values, confidence=confidence, **named, **options)
 
 
 def usual_range(points: pd.DataFrame, share: float) -> tuple[float, float]:

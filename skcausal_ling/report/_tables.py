@@ -1,11 +1,30 @@
 """Tables of effects, rounded and headed as a journal prints them."""
 
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from skcausal_ling.report._reading import check_effects, contrast_rows, shows_overlap, term_rows
-from skcausal_ling.report._wording import BLANK, SCALE_NAMES, Style, number, p_number, ratio, span
+from skcausal_ling.report._reading import (
+    check_effects,
+    contrast_rows,
+    curve_at,
+    on_fewer_rows,
+    shows_overlap,
+    term_rows,
+    usual_range,
+)
+from skcausal_ling.report._wording import (
+    BLANK,
+    SCALE_NAMES,
+    Style,
+    number,
+    p_number,
+    quantity,
+    ratio,
+    span,
+)
 
 
 def effects_table(
@@ -14,7 +33,8 @@ def effects_table(
     """The comparisons of levels as a table of text: Chambaz and Desagulier's Table 1.
 
     Differences are in percentage points. Where overlap is poor, a last column adds the effect
-    among the contexts in which both levels occur.
+    among the contexts in which both levels occur. Where a variable has missing values, a column
+    gives the number of rows behind each effect.
 
     Parameters
     ----------
@@ -35,12 +55,13 @@ def effects_table(
     rows = contrast_rows(check_effects(effects).summary(scale, confidence))
     title = "Effect (points)" if scale == "difference" else SCALE_NAMES[scale].capitalize()
     table = _labels(rows).assign(
+        **_row_counts(effects, rows),
         **{
             title: [style.effect(value) for value in rows["estimate"]],
             style.ci: list(map(style.interval, rows["ci_low"], rows["ci_high"])),
             "p": list(map(p_number, rows["p_value"])),
             "Adjusted p": list(map(p_number, rows["p_adjusted"])),
-        }
+        },
     )
     if (beside := shows_overlap(rows)).any():
         table["Where both occur"] = _with_interval(rows, "overlap_", style).where(beside.array, "")
@@ -70,6 +91,7 @@ def curves_table(effects: Any, *, confidence: float = 0.95) -> pd.DataFrame:
     columns = {
         "Variable": map(str, rows["variable"]),
         "Term": rows["level"],
+        **_row_counts(effects, rows),
         "Log odds": shown["estimate"],
         Style(confidence=confidence).ci: map(span, shown["ci_low"], shown["ci_high"]),
         "p": map(p_number, rows["p_value"]),
@@ -77,16 +99,53 @@ def curves_table(effects: Any, *, confidence: float = 0.95) -> pd.DataFrame:
     return pd.DataFrame({name: list(cells) for name, cells in columns.items()})
 
 
-def subgroups_table(effects: Any, style: Style) -> pd.DataFrame:
-    rows = contrast_rows(effects.subgroups(style.scale, style.confidence))
+def subgroup_tables(effects: Any, style: Style) -> dict[str, pd.DataFrame]:
+    """The comparisons and the curves within each level of ``by``, under their captions."""
+    if effects.by is None:
+        return {}
+    rows = effects.subgroups(style.scale, style.confidence)
+    outcome, within = f"probability of {effects.pos_label_}", f"within each level of {effects.by}"
+    comparisons = _subgroup_contrasts(effects, contrast_rows(rows), style)
+    curves = _subgroup_curves(effects, rows[rows["reference"].isna()], style)
+    tables = {
+        f"Effects on the {outcome} ({SCALE_NAMES[style.scale]}), {within}": comparisons,
+        f"The {outcome} at a low and a high value, {within}": curves,
+    }
+    return {caption: table for caption, table in tables.items() if len(table)}
+
+
+def _subgroup_contrasts(effects: Any, rows: pd.DataFrame, style: Style) -> pd.DataFrame:
     table = _labels(rows)
     table[f"Within {effects.by}"] = list(map(str, rows["subgroup"]))
+    table["Rows"] = list(map("{:,}".format, rows["n_rows"]))
     table[f"Effect ({style.ci})"] = _with_interval(rows, "", style)
     table["Overlap"] = ["poor" if poor else "" for poor in rows["poor_overlap"]]
     table["p for a difference"] = list(map(p_number, rows["p_difference"]))
     return table.iloc[
         table.groupby(["Variable", "Comparison"], sort=False).ngroup().argsort(kind="stable")
     ]
+
+
+def _subgroup_curves(effects: Any, rows: pd.DataFrame, style: Style) -> pd.DataFrame:
+    """Each subgroup's curve at the ends of the variable's usual range, as far as it reaches."""
+    cells = []
+    curves = rows[rows["variable"].isin(term_rows(effects.summary())["variable"])]
+    for row in curves.drop_duplicates(["variable", "subgroup"]).itertuples():
+        ends = [BLANK] * 3
+        if pd.notna(row.estimate):
+            curve = partial(
+                curve_at, effects, row.variable, confidence=style.confidence, subgroup=row.subgroup
+            )
+            reach = curve(None)["value"].agg(["min", "max"])
+            low, high = usual_range(effects.probabilities(row.variable), 0.9)
+            points = curve(np.clip([low, high], *reach), simultaneous=False)
+            ends = [span(*(quantity(value, high - low) for value in points["value"]))] + [
+                f"{p.estimate:.0%} ({p.ci_low:.0%} to {p.ci_high:.0%})" for p in points.itertuples()
+            ]
+        overlap = "poor" if row.poor_overlap else ""
+        cells.append([str(row.variable), str(row.subgroup), f"{row.n_rows:,}", *ends, overlap])
+    names = ["Values", f"At the low one ({style.ci})", f"At the high one ({style.ci})", "Overlap"]
+    return pd.DataFrame(cells, columns=["Variable", f"Within {effects.by}", "Rows", *names])
 
 
 def comparison_table(summary: pd.DataFrame, regression: pd.DataFrame, style: Style) -> pd.DataFrame:
@@ -104,6 +163,11 @@ def comparison_table(summary: pd.DataFrame, regression: pd.DataFrame, style: Sty
     table["Regression (points)"] = _with_interval(fitted, "", style).mask(numeric, "")
     table["Targeted (points)"] = _with_interval(asked, "", style).mask(numeric, "")
     return table
+
+
+def _row_counts(effects: Any, rows: pd.DataFrame) -> dict[str, list[str]]:
+    counts = [f"{n:,}" for n in rows["n_rows"]]
+    return {"Rows": counts} if on_fewer_rows(effects, rows).any() else {}
 
 
 def _keys(rows: pd.DataFrame) -> list[tuple[Any, Any]]:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from skcausal_ling import read_table
-from skcausal_ling.report import to_latex, write_table
+from skcausal_ling.report import write_table
 from skcausal_ling.report._export import write_files
 
 WORDS = ["=1+1", "'=x", "+plus", "-ing", "@home", "-", "één", "null", "a,b", 'say "hi"', "'s"]
@@ -34,9 +34,9 @@ def test_a_summary_with_levels_of_mixed_types_fits_in_parquet(tmp_path, effects)
     assert {"True", "inanimate"} < set(pd.read_parquet(tmp_path / "t.parquet")["level"])
 
 
-def test_latex_escapes_commands():
-    latex = to_latex(pd.DataFrame({"a_b": [r"\input{x} 5% & $"], "p": ["< .001"]}))
-    assert r"\textbackslash{}input\{x\} 5\% \& \$ & $<$ .001 \\" in latex
+def test_whole_numbers_beside_a_gap_stay_whole(tmp_path):
+    write_table(pd.DataFrame({"a": list("xyz"), "n": [10, None, 0.125]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "a,n\nx,10\ny,\nz,0.125\n"
 
 
 def test_a_failure_leaves_the_old_files_and_nothing_else(tmp_path, monkeypatch):
