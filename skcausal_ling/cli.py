@@ -89,7 +89,8 @@ def _explain(parser: argparse.ArgumentParser) -> None:
     add("--variables", **_several(), help="report these only; the rest are still held fixed")
     add("--adjust", **_several(nargs="*"), help="besides --variables, use only these")
     add("--drop", **_several(), help="leave these columns out altogether")
-    add("--where", **_several("COL=VALUE"), help="keep only such rows; or COL!=VALUE")
+    add("--where", **_several("COL=VALUE"), help="keep only such rows; or COL=A,B, COL!=VALUE, "
+        "or in quotes 'COL>=3'")  # fmt: skip
     add("--reference", **_several("COL=LEVEL"), help="the level that others are compared with")
     add("--categorical", **_several(), help="compare these numbers as levels, with no curve")
     add("--by", metavar="COL", help="also estimate the effects within each level of this column")
@@ -146,10 +147,12 @@ def _table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--outcome", required=True, metavar="COL", help="the construction chosen")
     add = parser.add_argument_group("reading the table (seldom needed)").add_argument
     add("--sheet", metavar="NAME", help="the sheet of a workbook, or data frame of an R file")
+    add("--header", type=int, metavar="LINE", help="the line of the column names, counted from 1")
     add("--encoding", metavar="NAME", help="if not Unicode or Windows-1252")
-    add("--separator", metavar="CHAR", help="the character between cells")
+    add("--separator", metavar="CHAR", help=r"the character between cells; 'tab' or '\t' for a tab")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--missing", **_several("TEXT", nargs="*"), help="marks of no value (default: NA)")
+    add("--missing", **_several("TEXT"), help="marks of no value, besides NA and an empty cell")
+    add("--keep-na", action="store_true", help="read NA as a word, not as a missing value")
     add("--words", **_several(), help="read these columns as words, not as numbers")
     add("--keep-spellings", action="store_true", help="keep apart 'New' and 'new', 'a b' and 'a_b'")
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,6 +53,13 @@ def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+def change(name="table.csv", **columns):
+    """Rewrite an input with other columns, and return it."""
+    table = read_table(name).assign(**columns)
+    table.to_csv(name, index=False)
+    return table
+
+
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "skcausal_ling", "explain", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -88,6 +96,142 @@ def test_rows_and_levels_are_chosen_by_their_spelling(run):
     assert "probability of DO" in printed.out
 
 
+@pytest.mark.parametrize(
+    ("condition", "query"),
+    [
+        ("theme_length>=3", "theme_length >= 3"),
+        ("'theme_length < 3'", "theme_length < 3"),
+        ("theme_length=1,2", "theme_length in (1, 2)"),
+        ("recipient_access!=new,given", "recipient_access not in ('new', 'given')"),
+        ("a>b=x,y", "`a>b` == 'x,y'"),
+        ("a>b=", "`a>b`.isna()"),
+    ],
+)
+def test_where_compares_numbers_and_takes_lists(run, condition, query):
+    table = change(**{"a>b": ["x,y", "x", None, "y", "x,y"] * 60})
+    run(f"{QUICK} --where {condition} --output e.csv")
+    assert pd.read_csv("e.csv").at[0, "n_rows"] == len(table.query(query))
+
+
+def test_where_does_not_take_a_decimal_comma_for_a_list(run):
+    change(rate=[1, 1.5, 5] * 100)
+    assert "one number or two" in run(f"{QUICK} --where rate=1,5", code=1).err
+
+
+@pytest.mark.parametrize("groups", ["", "--groups speaker"])
+def test_ids_that_are_written_once_are_refused(run, groups):
+    change(speaker=lambda table: table["speaker"].mask(table["speaker"].duplicated()))
+    assert "Fill the ids down" in run(f"{QUICK} {groups}", code=1).err
+    run(f"{QUICK} --no-groups")
+
+
+def test_rows_without_an_id_are_counted_and_no_ids_at_all_are_refused(run):
+    table = change(speaker=lambda table: table["speaker"].mask(table.index < 100))
+    printed = run(QUICK)
+    assert "speaker is blank in 100 of 300 rows" in printed.err
+    assert f"in {100 + table['speaker'].nunique()} groups" in printed.out
+    change(speaker=None)
+    assert "'speaker' is empty" in run(f"{QUICK} --groups speaker", code=1).err
+
+
+def test_an_effect_on_fewer_rows_says_so(run):
+    change(
+        modality=lambda table: table["modality"].mask(table.index < 100),
+        theme_length=lambda table: table["theme_length"].mask(table.index >= 250),
+    )
+    printed = run(f"{QUICK} --variables theme_length --report r.html").out
+    assert " 200 " in next(line for line in printed.splitlines() if line.startswith("modality"))
+    assert "the 250 of 300 rows in which theme_length has" in " ".join(printed.split())
+    page = Path("r.html").read_text("utf-8")
+    assert "the 200 of 300 rows in which modality has" in page
+    assert "missing in modality (100 rows) and theme_length (50 rows)" in page
+
+
+@pytest.mark.parametrize("mark", ["x", 1, True])
+def test_a_blank_beside_a_mark_is_the_other_level(run, mark):
+    command = f"{EXPLAIN} --drop line theme_length --output e.csv"
+    run(command)
+    expected = pd.read_csv("e.csv").set_index("variable")
+    change(modality=lambda table: np.where(table["modality"] == "written", mark, None))
+    assert "in modality, so a blank counts as the other level" in run(command).err
+    found = pd.read_csv("e.csv").set_index("variable")
+    assert found.loc["modality", ["level", "reference"]].tolist() == [str(mark), "(blank)"]
+    assert found["estimate"].tolist() == pytest.approx(expected["estimate"].tolist(), abs=0.01)
+
+
+def test_where_does_not_turn_missing_values_into_a_level(run):
+    change(modality=lambda table: table["modality"].mask(table.index < 100))
+    printed = run(f"{EXPLAIN} --where modality!=written --variables theme_definite")
+    assert "never varying: modality" in printed.err
+
+
+@pytest.mark.parametrize(("option", "n_missing"), [("", 60), ("--keep-na", 30)])
+def test_missing_adds_to_na(run, option, n_missing):
+    change(modality=["NA", "?", *["spoken", "written"] * 4] * 30)
+    run(f"{QUICK} --missing ? {option} --output e.csv")
+    assert set(pd.read_csv("e.csv")["n_missing"]) == {n_missing}
+
+
+def test_the_separator_and_the_header_can_be_named(run):
+    expected, table = run(QUICK).out, read_table("table.csv")
+    title = "\t".join(f"Question {letter}" for letter in "abcdefghijklmnop"[: table.shape[1]])
+    Path("table.csv").write_text(title + "\n" + table.to_csv(sep="\t", index=False))
+    assert "--header to 1 or 2" in run(QUICK, code=1).err
+    assert run(rf"{QUICK} --separator '\t' --header 2").out == expected
+
+
+def test_errors_of_reading_name_options_and_leave_cells_alone(run):
+    change(rate=[*range(299), "set header"])
+    error = run(QUICK, code=1).err
+    assert all(text in error for text in ("'set header'", "in --missing", "in --words"))
+
+
+def test_subgroups_reach_the_screen_and_every_file(run):
+    options = "--variables theme_length --by theme_definite --output e.csv e.tex --report r.html"
+    printed = run(f"{QUICK} {options}").out
+    X = read_table("table.csv")
+    used = ["speaker", "modality", "theme_length", "theme_definite"]
+    effects = VariableEffects(["modality", "theme_length"], group_column="speaker", by=used[-1])
+    effects.fit(X[[name for name in X if name in used]], X["construction"])
+    written = pd.read_csv("e.csv").dropna(subset="subgroup")
+    assert written["estimate"].tolist() == pytest.approx(effects.subgroups()["estimate"].tolist())
+    point = effects.curve("theme_length", [1], simultaneous=False, subgroup=True).iloc[0]
+    cell = "{estimate:.0%} ({ci_low:.0%} to {ci_high:.0%})".format(**point)
+    assert cell in printed
+    assert cell in Path("r.html").read_text("utf-8")
+    latex = Path("e.tex").read_text("utf-8")
+    assert latex.count(r"within each level of theme\_definite") == 2
+    assert latex.count("construction = PD (rather than DO)") == 2
+
+
+def test_by_says_when_it_has_nothing_to_show(run):
+    assert "no results within modality" in run(f"{QUICK} --by modality").err
+
+
+def test_latex_that_needs_another_engine_is_noted(run):
+    change(modality=["да", "нет"] * 150)
+    assert "e.tex: pdfLaTeX cannot print н е т д а" in run(f"{QUICK} --output e.tex").err
+
+
+def test_extract_splits_verbs_at_commas(run):
+    words = [
+        "She she PRON 2 nsubj",
+        "{0}s {0} VERB 0 root",
+        "him he PRON 2 iobj",
+        "it it PRON 2 obj",
+    ]
+    rows = [word.split() for word in words]
+    sentence = "".join(
+        "\t".join([str(i), *row[:3], "_", "_", *row[3:], "_", "_"]) + "\n"
+        for i, row in enumerate(rows, 1)
+    )
+    Path("en.conllu").write_text(
+        "".join(sentence.format(v) + "\n" for v in ("give", "send", "owe"))
+    )
+    run("extract en.conllu --construction dative --verbs give,send --output t.csv")
+    assert read_table("t.csv")["verb"].tolist() == ["give", "send"]
+
+
 def test_a_rare_first_level_is_not_the_reference(run):
     table = read_table("table.csv")
     table.loc[:2, "modality"] = "?"
@@ -107,6 +251,12 @@ def test_a_rare_first_level_is_not_the_reference(run):
         (f"{EXPLAIN} --variables construction", "cannot be in both"),
         (f"{EXPLAIN} --reference modality", "COLUMN=VALUE"),
         (f"{EXPLAIN} --where modality=spoken modality=written", "no rows"),
+        (f"{EXPLAIN} --where modality>3", "compares numbers"),
+        (f"{EXPLAIN} --where theme_length>=long", "takes a number"),
+        (f"{EXPLAIN} --where theme_lenght>=3", "Did you mean 'theme_length'?"),
+        (f"{EXPLAIN} --where modality=spoken,writen", "Did you mean 'written'?"),
+        (f"{EXPLAIN} --header 999", "--header is 999"),
+        (f"{EXPLAIN} --separator ab", "--separator must"),
         (f"{EXPLAIN} --output corpus/../table.csv", "never overwritten"),
         (f"{EXPLAIN} --output absent/e.csv", "no folder"),
         (f"{EXPLAIN} --output e.docx", ".xlsx"),
@@ -128,6 +278,8 @@ def test_an_error_is_one_line_and_changes_no_file(run, command, message):
 
 def test_each_command_feeds_the_next(run):
     assert "2 classes from the context" in run(f"{CLASSES} --output c.csv --report c.html").out
+    rule = "the fewest classes within one standard error of the best held-out C"
+    assert rule in Path("c.html").read_text("utf-8")
     table = read_table("c.csv")
     held_out = table[table["verb_held_out"]]
     assert not set(held_out["verb"]) & set(table["verb"][~table["verb_held_out"]])
@@ -139,6 +291,41 @@ def test_each_command_feeds_the_next(run):
     assert effects.at["verb_class", "n_rows"] == len(held_out)
     assert not {"verb", "position", "verb_held_out"} & set(effects.index)
     assert f"each of {held_out['verb'].nunique()} words" in Path("r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "deleted", ["row_id", "row_id sent_id verb", "causer_phrase causee_phrase"]
+)
+def test_an_extracted_table_is_known_without_all_its_columns(run, deleted):
+    read_table("found.csv").drop(columns=deleted.split()).to_csv("found.csv", index=False)
+    notes = run("explain found.csv --outcome construction --variables negated").err.splitlines()
+    aside = next(note for note in notes if "Set aside as ids" in note)
+    assert all(name in aside for name in ("position", "causer,", "causee,"))
+
+
+def test_position_is_a_predictor_in_other_tables(run):
+    change(position=["initial", "final"] * 150, sent_id=range(300))
+    assert "initial vs final" in run(EXPLAIN).out
+
+
+def test_classes_replace_their_own_columns_only(run):
+    command = f"{CLASSES} --contexts dependencies --n-clusters 2 --output"
+    run(f"{command} c.csv")
+    run(f"{command.replace('found.csv', 'c.csv')} again.csv")
+    assert Path("again.csv").read_bytes() == Path("c.csv").read_bytes()
+    change("found.csv", verb_class="transfer")
+    assert "already has a column 'verb_class'" in run(f"{command} d.csv", code=1).err
+
+
+def test_classes_leave_the_other_cells_as_they_were(run):
+    cells = pd.read_csv("found.csv", dtype=str)
+    cells = cells.assign(phrase=["Het", "het"] * 350, n=["1", None, "20", "2.5"] * 175)
+    cells.loc[0, ["verb", "construction"]] = cells.loc[0, ["verb", "construction"]].str.upper()
+    cells.to_csv("found.csv", index=False)
+    run(f"{CLASSES} --contexts dependencies --n-clusters 2 --output c.csv")
+    written = pd.read_csv("c.csv", dtype=str)
+    pd.testing.assert_frame_equal(written[cells.columns], cells)
+    assert written.groupby(written["verb"].str.lower())["verb_class"].nunique().max() == 1
 
 
 def test_the_outcomes_of_held_out_words_do_not_touch_the_search(run):

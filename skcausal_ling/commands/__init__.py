@@ -6,6 +6,8 @@ from argparse import Namespace
 from importlib import import_module
 
 from skcausal_ling.commands._console import Console
+from skcausal_ling.commands._inputs import with_options
+from skcausal_ling.tables import TableWarning
 
 
 def run(args: Namespace) -> None:
@@ -14,9 +16,14 @@ def run(args: Namespace) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     command, console = import_module(f"{__name__}._{args.command}"), Console()
+
+    def note(message: Warning | str, *_: object, **__: object) -> None:
+        is_of_table = isinstance(message, TableWarning)
+        console.note(with_options(str(message)) if is_of_table else str(message))
+
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
         for meant_for_programmers in (DeprecationWarning, FutureWarning):
             warnings.simplefilter("ignore", meant_for_programmers)
-        warnings.showwarning = lambda message, *_, **__: console.note(str(message))
+        warnings.showwarning = note
         command.run(args, console)

@@ -5,6 +5,7 @@ marked. `explain` tests the classes on those words alone.
 """
 
 import re
+import warnings
 from argparse import Namespace
 from typing import Any
 
@@ -15,7 +16,8 @@ from skcausal_ling.commands._inputs import column, describe_outcome, load_corpus
 from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT
 from skcausal_ling.contexts import Dependencies, Documents, Frames, Window, paper_context
-from skcausal_ling.report._classes_report import ClassesReport, classes_table, verdict
+from skcausal_ling.report._classes_report import ClassesReport, classes_table, rule, verdict
+from skcausal_ling.report._wording import listed
 from skcausal_ling.semantics import CooccurrenceVectorizer, SemanticClassesCV, make_space
 
 _CUTS = (*range(2, 9), 10, 12, 15, 20, 25, 35, 50)
@@ -25,19 +27,49 @@ _CONTEXTS = {"dependencies": Dependencies, "frames": Frames, "documents": Docume
 
 
 def run(args: Namespace, console: Console) -> None:
-    outputs, table = Outputs(args, console), load_table(args)
-    if not isinstance(table.index, pd.RangeIndex):
-        table = table.reset_index(names="row_name")
-    slot, outcome = column(table, "--slot", args.slot), column(table, "--outcome", args.outcome)
+    outputs, given = Outputs(args, console), load_table(args, keep_spellings=True)
+    if not isinstance(given.index, pd.RangeIndex):
+        given = given.reset_index(names="row_name")
+    slot, outcome = column(given, "--slot", args.slot), column(given, "--outcome", args.outcome)
+    given = _without_earlier_classes(given, slot, console)
+    table = _merge_spellings(given, [slot, outcome], args, console)
     search, table = add_classes(load_corpus(args), table, slot, outcome, args, console)
     known = table[table[outcome].notna()]
     X, y = known[[slot]], known[outcome]
-    outputs.add_table(table, outputs.tables)
+    outputs.add_table(
+        table.assign(**{name: given[name] for name in (slot, outcome)}), outputs.tables
+    )
     title = f"Classes of {slot}, and {outcome}"
     outputs.add_report(lambda: ClassesReport(search, X, y, title=title, notes=console.notes))
     outputs.write()
-    console.say(verdict(search))
+    console.say(f"{verdict(search)} {rule(search)}")
     console.table(classes_table(search, X, y).drop(columns="Defining contexts"))
+
+
+def _without_earlier_classes(table: pd.DataFrame, slot: str, console: Console) -> pd.DataFrame:
+    taken = [name for name in (slot + CLASS, slot + HELD_OUT) if name in table]
+    if taken:
+        if slot + HELD_OUT not in table or not pd.api.types.is_bool_dtype(table[slot + HELD_OUT]):
+            raise ValueError(
+                f"The table already has a column {taken[0]!r}, which the new classes would "
+                "replace. Rename or delete it."
+            )
+        console.note(f"Replacing {listed(taken)}, from an earlier run.")
+    return table.drop(columns=taken)
+
+
+def _merge_spellings(
+    table: pd.DataFrame, names: list[str], args: Namespace, console: Console
+) -> pd.DataFrame:
+    """Spell the named columns as `explain` will read them."""
+    with warnings.catch_warnings(action="ignore"):
+        merged = load_table(args).filter(names).set_axis(table.index)
+    if changed := [name for name in merged if merged[name].nunique() < table[name].nunique()]:
+        console.note(
+            f"In {listed(changed)}, spellings that differ only in letter case or '_' count as "
+            "one. (--keep-spellings keeps them apart.)"
+        )
+    return table.assign(**merged)
 
 
 def add_classes(
@@ -85,8 +117,7 @@ def add_classes(
             f"The search saw the outcomes of {len(words) - len(held_out):,} words. The other "
             f"{len(held_out):,} are marked in {slot + HELD_OUT}, to test the classes on."
         )
-    table = table.drop(columns=[slot + CLASS, slot + HELD_OUT], errors="ignore")
-    place = table.columns.get_loc(slot) + 1
+    table, place = table.copy(), table.columns.get_loc(slot) + 1
     table.insert(place, slot + HELD_OUT, is_held_out)
     table.insert(place, slot + CLASS, search.transform(table[[slot]])[slot].astype(str))
     return search, table

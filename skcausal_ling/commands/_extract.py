@@ -14,9 +14,9 @@ def run(args: Namespace, console: Console) -> None:
     is_dative = args.construction == "dative"
     if args.verbs and not is_dative:
         raise ValueError("--verbs is for --construction dative; a causative takes any verb.")
-    verbs = {"verbs": args.verbs} if args.verbs else {}
+    verbs = {"verbs": _at_commas(args.verbs)} if args.verbs else {}
     recipe = find_datives if is_dative else find_causatives
-    find = partial(recipe, corpus, metadata=args.metadata or (), **verbs)
+    find = partial(recipe, corpus, metadata=_at_commas(args.metadata or []), **verbs)
     console.step(f"Searching for {args.construction}s ...")
     table = find()
     if table.empty:
@@ -32,3 +32,7 @@ def run(args: Namespace, console: Console) -> None:
         f"Found {len(table):,} {args.construction}s ({describe_outcome(table['construction'])}) "
         f"with {table['verb'].nunique():,} verbs in {corpus.n_words:,} words."
     )
+
+
+def _at_commas(items: list[str]) -> list[str]:
+    return [part.strip() for item in items for part in item.split(",") if part.strip()]

@@ -1,5 +1,6 @@
 """From options to the table, the corpus, and the columns and levels that they name."""
 
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,18 +10,33 @@ import pandas as pd
 
 from skcausal_ling.tables import read_table
 
+# `read_table` names its keywords so. Quoted text is matched too, in order to be left alone.
+_KEYWORD = re.compile(
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")|(\b(?:[Ss]et|Leave|it in|column in|its|file's) |: )"""
+    r"(sheet|encoding|separator|header|decimal|missing|words)\b"
+)
 
-def load_table(args: Namespace) -> pd.DataFrame:
-    return read_table(
-        args.table,
-        sheet=args.sheet,
-        encoding=args.encoding,
-        separator=args.separator,
-        decimal=args.decimal,
-        missing=("NA",) if args.missing is None else args.missing,
-        words=args.words or (),
-        merge_spellings=not args.keep_spellings,
-    )
+
+def load_table(args: Namespace, keep_spellings: bool = False) -> pd.DataFrame:
+    try:
+        return read_table(
+            args.table,
+            sheet=args.sheet,
+            encoding=args.encoding,
+            separator="\t" if args.separator in (r"\t", "tab") else args.separator,
+            header=args.header,
+            decimal=args.decimal,
+            missing=[*(args.missing or ()), *([] if args.keep_na else ["NA"])],
+            words=args.words or (),
+            merge_spellings=not (keep_spellings or args.keep_spellings),
+        )
+    except ValueError as error:
+        raise ValueError(with_options(str(error))) from error
+
+
+def with_options(message: str) -> str:
+    """A message of `read_table`, with its keywords spelt as options."""
+    return _KEYWORD.sub(lambda match: f"{match[1]}--{match[2]}" if match[1] else match[0], message)
 
 
 def load_corpus(args: Namespace) -> Any:
@@ -52,13 +68,16 @@ def level(values: pd.Series, option: str, text: str) -> Any:
     return _pick(text, known, f"{option}: {values.name!r} has no value {text!r}.", "values")
 
 
-def setting(table: pd.DataFrame, option: str, text: str, sign: str = "=") -> tuple[str, Any]:
-    """Read ``COL=VALUE``, where both sides may hold the sign too."""
-    if sign not in text:
-        raise ValueError(f"{option} takes COLUMN{sign}VALUE, got {text!r}.")
-    fitting = [name for name in table.columns if text.startswith(f"{name}{sign}")]
-    name = max(fitting, key=len) if fitting else column(table, option, text.partition(sign)[0])
-    return name, level(table[name], option, text.removeprefix(f"{name}{sign}"))
+def setting(table: pd.DataFrame, option: str, text: str, signs: str = "=") -> tuple[str, str, str]:
+    """Split ``COL=VALUE`` at one of the ``signs``, which both sides may hold too."""
+    splits = [
+        (text[: match.start()].strip(), match[0], text[match.end() :].strip())
+        for match in re.finditer(signs, text)
+    ]
+    if not splits:
+        raise ValueError(f"{option} takes COLUMN=VALUE, got {text!r}.")
+    name, sign, value = next((split for split in splits[::-1] if split[0] in table), splits[0])
+    return column(table, option, name), sign, value
 
 
 def describe_outcome(outcome: pd.Series) -> str:
