@@ -15,7 +15,7 @@ _LINE, _GAP = 66, 2.4
 _SMALL_LINE, _SMALL_GAP = 84, 1.5
 _SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 _MIN_WRAP = 12
-_POWER = re.compile(r"(w|log\(w(?:\+1)?\))(?:\^(\d+))?")
+_POWER = re.compile(r"(w|log\(w(?:\+[\d.e+-]+)?\))(?:\^(\d+))?")
 
 
 def to_latex(table: pd.DataFrame) -> str:

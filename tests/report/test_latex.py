@@ -36,8 +36,8 @@ def test_the_first_comment_says_when_pdflatex_will_not_do(text, needed):
 
 
 def test_the_terms_of_a_curve_are_mathematics(effects):
-    table = pd.concat([curves_table(effects)[:1]] * 2).assign(Term=["log(w+1)^2", "w"])
-    assert all(term in to_latex(table) for term in (r"$\log(w+1)^{2}$", "$w$"))
+    table = pd.concat([curves_table(effects)[:1]] * 2).assign(Term=["log(w+0.5)^2", "w"])
+    assert all(term in to_latex(table) for term in (r"$\log(w+0.5)^{2}$", "$w$"))
 
 
 def test_a_wide_table_is_narrowed_and_loses_no_word(effects):
