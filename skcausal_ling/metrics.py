@@ -159,10 +159,11 @@ def _neg_aic(estimator: Any, X: Any, y: ArrayLike) -> float:
     while isinstance(estimator, Pipeline):
         X = estimator[:-1].transform(X) if len(estimator) > 1 else X
         estimator = estimator[-1]
-    if not hasattr(estimator, "coef_"):
+    # Other models with coefficients, such as PolyMARS, do not have one for each column of X.
+    if not (hasattr(estimator, "coef_") and hasattr(estimator, "intercept_")):
         raise TypeError(
             f"AIC needs a number of parameters, which {type(estimator).__name__} does not have. "
-            "Use a linear model, or call aic(..., n_parameters=...)."
+            "Use LogisticRegression, or call aic(..., n_parameters=...)."
         )
     design = sparse.csr_array(check_array(X, accept_sparse=True, dtype=float))
     if getattr(estimator, "fit_intercept", True):

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
+from skcausal_ling import PolyMARSClassifier
 from skcausal_ling.metrics import (
     SCORERS,
     aic,
@@ -85,10 +86,11 @@ def test_certain_predictions_give_finite_values():
     assert np.isfinite(aic([0, 1], [1.0, 0.0], n_parameters=2))
 
 
-def test_aic_of_a_tree_is_refused(data):
-    tree = DecisionTreeClassifier().fit(data[["length"]], data["y"])
-    with pytest.raises(TypeError, match="DecisionTreeClassifier"):
-        SCORERS["neg_aic"](tree, data[["length"]], data["y"])
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, PolyMARSClassifier])
+def test_aic_of_an_adaptive_model_is_refused(data, kind):
+    model = kind().fit(data[["length"]], data["y"])
+    with pytest.raises(TypeError, match=kind.__name__):
+        SCORERS["neg_aic"](model, data[["length"]], data["y"])
 
 
 @pytest.mark.parametrize(

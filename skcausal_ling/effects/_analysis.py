@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from skcausal_ling.effects._estimands import Estimands
+from skcausal_ling.effects._identification import determined_by, determined_jointly, separated
 from skcausal_ling.effects._inference import Estimates, stack
 from skcausal_ling.effects._nuisance import Nuisance
-from skcausal_ling.effects._overlap import Support, determined_by, separated
+from skcausal_ling.effects._overlap import Support
 from skcausal_ling.effects._results import (
     CurveResult,
     FactorResult,
@@ -129,13 +130,14 @@ class _Analysis:
         )
         if len(np.unique(level)) < 2 or len(np.unique(groups)) < 2:
             return replace(result, note="not identified: one value or one group only")
-        reason = self._determined(np.flatnonzero(among))
+        rows = np.flatnonzero(among)
+        reason = self._determined(rows) or self._determined(rows, determined_jointly)
         if variable.is_curve:
             return self._curve(result, reason)
         return self._factor(FactorResult(**vars(result)), reason)
 
-    def _determined(self, rows: np.ndarray) -> str:
-        columns = determined_by(self.study, self.variable, self.data.rows[rows])
+    def _determined(self, rows: np.ndarray, find: Callable = determined_by) -> str:
+        columns = find(self.study, self.variable, self.data.rows[rows])
         return columns and f"not identified: determined by {columns}"
 
     def _why_not(self, pair: Pair, rows: np.ndarray) -> str:

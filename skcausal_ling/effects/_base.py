@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
@@ -30,10 +30,16 @@ from skcausal_ling.effects._nuisance import (
 from skcausal_ling.effects._results import Result
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._tables import EffectTables, check_choice
-from skcausal_ling.learners._base import check_frame
-from skcausal_ling.learners._encoding import Table, is_quantity
+from skcausal_ling.learners._base import as_labels, check_frame
+from skcausal_ling.learners._encoding import Table, as_numbers, is_quantity
 from skcausal_ling.learners._fitting import fit_classifier
-from skcausal_ling.learners._folds import Split, make_splits, require_columns, split_off_groups
+from skcausal_ling.learners._folds import (
+    Split,
+    make_splits,
+    require_columns,
+    split_off_groups,
+    without_rows,
+)
 from skcausal_ling.learners._libraries import library
 from skcausal_ling.learners._super_learner import SuperLearnerClassifier
 
@@ -177,6 +183,14 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The outcome model's accuracy on the rows that have an outcome."""
+        labels = as_labels(y)
+        check_consistent_length(X, labels, sample_weight)
+        known = ~pd.isna(labels)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(np.average(self.predict(X)[known] == labels[known], weights=weights))
+
     def _plan(self, X: Any, y: Any, groups: Any) -> tuple[list[Task], dict[Hashable, Result]]:
         """Check everything, fit the outcome models, and return the work that is left, with a
         result for every variable: final for those that have no task."""
@@ -188,7 +202,8 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
             if not results[name].note:
                 variables[name] = self._variable(study, question)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        splits = make_splits(self.cv, study.table, study.labels, study.groups, seed)
+        cv = without_rows(self.cv, study.has_outcome)
+        splits = make_splits(cv, study.table, study.labels, study.groups, seed)
         everything = tuple(range(len(study.names)))
         needed = dict.fromkeys([everything, *(v.model_columns for v in variables.values())])
         fits = {columns: self._fit_outcome(study, columns, splits, seed) for columns in needed}
@@ -215,6 +230,8 @@ class BaseEffect(EffectTables, ClassifierMixin, BaseEstimator):
             )
         questions, named = self._questions(list(frame.columns))
         by = [] if self.by is None else [self.by]
+        if by and self.by in given and self.by not in frame:
+            raise ValueError(f"by={self.by!r} is the group column. Pass the groups to fit instead.")
         require_columns(by, frame.columns, "by")
         if by and frame[self.by].nunique() > MAX_SUBGROUPS:
             raise ValueError(f"by={self.by!r} has over {MAX_SUBGROUPS} values. Cut it into ranges.")
@@ -299,8 +316,8 @@ def _check_question(question: Question, frame: pd.DataFrame) -> None:
             raise ValueError(f"adjust={question.adjust!r} must be a list of columns.")
         require_columns(question.adjust, frame.columns, "adjust")
     column = frame[question.name]
-    measured = column.dtype.kind == "f" and column.nunique() > 20 and (column.dropna() % 1).any()
-    if question.kind == "factor" and measured:
+    measured = column.dtype.kind == "f" and column.nunique() > 20
+    if question.kind == "factor" and measured and (as_numbers(column) % 1 > 0).any():
         raise ValueError(f"{question.name!r} holds real numbers. Use MSMTMLE for its curve.")
     if question.kind == "curve" and not is_quantity(column):
         raise ValueError(f"{question.name!r} is not numeric. Use TMLEEffect for its levels.")

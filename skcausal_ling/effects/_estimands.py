@@ -10,6 +10,7 @@ from scipy import sparse
 from skcausal_ling.effects._dependence import Dependence, measure_dependence
 from skcausal_ling.effects._inference import Estimates
 from skcausal_ling.effects._nuisance import Nuisance
+from skcausal_ling.effects._strata import strata_of
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._targeting import Floored, Problem, target_plain, target_robust
 
@@ -42,7 +43,8 @@ class Estimands:
         self.q, self.g = nuisance.q[kept], nuisance.g[kept]
         self.q.clip(edge, 1 - edge, out=self.q)  # in place: these are the largest arrays of a fit
         self.g.clip(1e-12, out=self.g)
-        self.dependence = Dependence()
+        self.strata = [codes[kept] for codes in strata_of(study, variable)] if robust else []
+        self.copies, self.dependence = study.repeats, Dependence()
         if robust:
             self.dependence = measure_dependence(
                 self.y,
@@ -108,4 +110,6 @@ class Estimands:
         balance: np.ndarray,
     ) -> Problem:
         y, q_observed, clusters = self.y[rows], self.q_observed[rows], self.clusters[rows]
-        return Problem(y, level, q_observed, q, population, balance, clusters, self.n_clusters)
+        strata = tuple(codes[rows] for codes in self.strata)
+        grouping = clusters, self.n_clusters, strata, self.copies
+        return Problem(y, level, q_observed, q, population, balance, *grouping)

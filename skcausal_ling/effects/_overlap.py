@@ -1,4 +1,4 @@
-"""Where the data hold no comparison: rows without support, and levels that never meet."""
+"""Where the data hold no comparison: rows without support, and the columns to blame."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from skcausal_ling.effects._estimands import Estimands
 from skcausal_ling.effects._study import Study, Variable
 
 POOR_OVERLAP = 0.05  # share of rows without support
-_FEW = 5  # rows that must be expected to mix before their not mixing means anything
 _SAMPLE_ROWS = 20_000
 
 
@@ -89,52 +88,3 @@ def _explained(values: np.ndarray, numeric: bool, targets: np.ndarray) -> np.nda
     sums = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ centred
     share = (1 / sizes) @ sums**2 / np.maximum((centred**2).sum(axis=0), 1e-300)
     return np.maximum(1 - (1 - share) * (len(codes) - 1) / max(len(codes) - len(sizes), 1), 0)
-
-
-def determined_by(study: Study, variable: Variable, rows: np.ndarray) -> str:
-    """Name the columns whose value tells the variable's (pooled) level in all these rows."""
-    rows = rows[study.unrepeated[rows]]
-    labels = pd.factorize(variable.pool[variable.level[rows]])[0]
-    counts = np.bincount(labels)
-    if len(rows) - counts.max() < _FEW:
-        return ""
-    # One counter-example settles a column, and a spread of rows nearly always holds one.
-    probe = np.linspace(0, len(rows) - 1, min(len(rows), 2000)).astype(int)
-    culprits = []
-    for j in variable.adjust:
-        column = study.table.values[:, j]
-        if _mixes(column[rows[probe]], labels[probe]) or _mixes(column[rows], labels):
-            continue
-        values, evidence = column[rows], np.arange(len(rows))
-        in_ranges = False
-        if study.table.columns[j].is_numeric:
-            # An exact number that recurs only in copies of one row is no evidence.
-            evidence = np.unique(study.patterns[rows], return_index=True)[1]
-            in_ranges = int(np.count_nonzero(np.diff(labels[np.argsort(values)]))) < len(counts)
-        if in_ranges or _expected_to_mix(values[evidence], labels[evidence]) >= _FEW:
-            culprits.append(repr(study.names[j]))
-    return " and by ".join(culprits)
-
-
-def _mixes(values: np.ndarray, labels: np.ndarray) -> bool:
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    one_label = np.empty(len(distinct), dtype=labels.dtype)
-    one_label[codes] = labels
-    return bool((one_label[codes] != labels).any())
-
-
-def _expected_to_mix(values: np.ndarray, labels: np.ndarray) -> float:
-    """How many rows of the rarer labels would share their value with another label by chance."""
-    codes = pd.factorize(values, use_na_sentinel=False)[0]
-    shares = np.bincount(labels) / len(labels)
-    chance = 1 - shares[labels] ** (np.bincount(codes)[codes] - 1)
-    return chance[labels != shares.argmax()].sum()
-
-
-def separated(g_level: np.ndarray, g_reference: np.ndarray, is_level: np.ndarray) -> bool:
-    """Whether the propensities tell two levels' rows apart, bar two rows at most."""
-    smaller = min(is_level.sum(), (~is_level).sum())
-    score = g_level / np.maximum(g_level + g_reference, 1e-300)
-    order = np.lexsort((~is_level, score))  # ties count against separation
-    errors = (~is_level).sum() + np.cumsum(np.where(is_level[order], 1, -1))
-    return bool(smaller >= 2 * _FEW and errors.min() <= min(2, smaller // 20))

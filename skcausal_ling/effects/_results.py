@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from skcausal_ling.effects._inference import Estimates, Family
 from skcausal_ling.effects._working_model import WorkingModel
+from skcausal_ling.learners._encoding import as_numbers
 
 Pair = tuple[int, int]  # places of a level and of its reference
 Row = dict[str, Any]
@@ -37,6 +38,13 @@ def estimate_rows(estimates: Estimates, alpha: float, exponentiate: bool = False
 def contrast(pair: Estimates, scale: str = "difference") -> Estimates:
     """The first of two probabilities against the second."""
     return pair.on_scale(scale).map(DIFFERENCE)
+
+
+def _contrast_row(pair: Estimates, alpha: float, scale: str) -> Row:
+    (row,) = estimate_rows(contrast(pair, scale), alpha, exponentiate=scale != "difference")
+    if scale == "difference":
+        row |= {end: np.clip(row[end], -1, 1) for end in ("ci_low", "ci_high")}
+    return row
 
 
 def e_value(risk_ratio: float) -> float:
@@ -136,15 +144,12 @@ class FactorResult(Result):
                 f"{self.name!r} has too many levels for fit to target the overlap of every pair. "
                 f"Fit again with {row['reference']!r} as the reference."
             )
-        ratio = scale != "difference"
-        row |= estimate_rows(contrast(both, scale), alpha, ratio)[0]
-        if not ratio:
-            row |= {end: np.clip(row[end], -1, 1) for end in ("ci_low", "ci_high")}
+        row |= _contrast_row(both, alpha, scale)
         if scale == "risk_ratio":
             nearest = np.clip(1, row["ci_low"], row["ci_high"])
             row |= {"e_value": e_value(row["estimate"]), "e_value_ci": e_value(nearest)}
         if (shared := self.probabilities_of(pair, "overlap")) is not None:
-            beside = estimate_rows(contrast(shared, scale), alpha, ratio)[0]
+            beside = _contrast_row(shared, alpha, scale)
             row |= {f"overlap_{name}": beside[name] for name in ("estimate", "ci_low", "ci_high")}
         return self._row(row, *(self.weak.get(k, "") for k in pair))
 
@@ -174,8 +179,8 @@ class CurveResult(Result):
     def test(self) -> tuple[float, float]:
         return self.coefficients.select(list(range(1, self.model.degree + 1))).wald_test()
 
-    def curve(self, values: np.ndarray, alpha: float, simultaneous: bool) -> pd.DataFrame:
-        log_odds = self.coefficients.map(self.model.design(values.astype(float)))
+    def curve(self, values: pd.Series, alpha: float, simultaneous: bool) -> pd.DataFrame:
+        log_odds = self.coefficients.map(self.model.design(as_numbers(values)))
         if simultaneous:
             alpha = Family(log_odds).pointwise_alpha(alpha)
         low, high = expit(log_odds.interval(alpha))

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from skcausal_ling.learners._encoding import is_quantity
+from skcausal_ling.learners._encoding import as_numbers, is_quantity
 
 _MIN_ROWS = 20
 _LEAK_SHARE = 0.2
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|idx|index|no|nr|line|row|hit)\.?$|[a-z](Id|ID|Idx|No|Nr)$")
 
 
 @dataclass(frozen=True)
@@ -23,24 +26,42 @@ class Flag:
 
 
 def screen(column: pd.Series, y: np.ndarray) -> Flag | None:
-    present = column.notna().to_numpy()
-    column, y = column[present], y[present]
     if len(column) < _MIN_ROWS:
         return None
-    codes, values = pd.factorize(column)
+    present = column.notna().to_numpy()
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    n_present, n_values = present.sum(), column.nunique()
     if is_quantity(column):
-        if _counts_rows(column, len(values)):
+        numbers = as_numbers(column)[present]
+        if types.is_numeric_dtype(column) and _numbers_rows(column.name, numbers):
             return Flag("is a row id", True)
-    elif len(values) > len(column) / 2:
-        return Flag(f"is an id or free text ({len(values)} values in {len(column)} rows)", True)
+        if present.all() and _splits(numbers, y):
+            return Flag("gives the outcome away: one outcome has all its lower values", True)
+    elif n_present >= _MIN_ROWS and n_values > n_present / 2:
+        return Flag(f"is an id or free text ({n_values} values in {n_present} rows)", True)
+    if _splits(present, y):
+        return Flag("gives the outcome away: it is missing for one outcome, and only then", True)
     return _leak(codes, values, y)
 
 
-def _counts_rows(column: pd.Series, n_values: int) -> bool:
-    """Distinct whole numbers that are in order or leave few gaps."""
-    if n_values < len(column) or not types.is_numeric_dtype(column) or (column % 1 != 0).any():
+def _numbers_rows(name: Hashable, numbers: np.ndarray) -> bool:
+    """Whole numbers that repeat far less than any measurement would, or under an id's name."""
+    distinct = np.unique(numbers)
+    if len(distinct) < _MIN_ROWS or (distinct % 1).any():
         return False
-    return column.is_monotonic_increasing or column.max() - column.min() < 2 * len(column)
+    repeats = len(numbers) - len(distinct)
+    if _ID_NAME.search(str(name)):
+        return repeats <= 0.05 * len(numbers)
+    # A measurement ties with its neighbour about once in two gaps' width.
+    expected = np.sum(0.5 / np.diff(distinct))
+    return bool(expected >= 9 and repeats <= expected / 20)
+
+
+def _splits(values: np.ndarray, y: np.ndarray) -> bool:
+    """Whether a threshold tells the outcomes apart, with more rows than could do so by chance."""
+    if min(y.sum(), (~y).sum()) < _MIN_ROWS / 2:
+        return False
+    return bool(values[y].min() > values[~y].max() or values[y].max() < values[~y].min())
 
 
 def _leak(codes: np.ndarray, values: pd.Index, y: np.ndarray) -> Flag | None:

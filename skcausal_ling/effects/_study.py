@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length
 
 from skcausal_ling.effects._screening import Flag, screen
-from skcausal_ling.learners._base import check_labels
+from skcausal_ling.learners._base import as_labels, check_labels
 from skcausal_ling.learners._encoding import Table, distinct_rows, is_quantity
 
 MAX_LEVELS = 2000
@@ -36,7 +36,7 @@ class Study:
     patterns: np.ndarray  # equal for equal rows of ``table``
     unrepeated: np.ndarray  # marks one of each group's equal rows
     repeats: int  # how many times over the whole table is repeated within groups; nearly always 1
-    n_dropped: int
+    has_outcome: np.ndarray  # of the rows that were given
     flags: dict[Hashable, Flag]
 
     @classmethod
@@ -52,13 +52,12 @@ class Study:
     ) -> Study:
         """``kinds`` says which columns must be a "factor" or a "curve"; other numbers are factors
         if they have two values. Screening does not remove the columns in ``keep``."""
-        n_given = len(frame)
+        known = np.ones(len(frame), dtype=bool)
         if y is not None:
-            # As objects, nullable booleans and integers keep their labels beside a gap.
-            y = column_or_1d(y.astype(object) if isinstance(y, pd.Series) else y, warn=True)
+            y = as_labels(y)
             check_consistent_length(frame, y)
             known = ~pd.isna(y)
-            frame, y = frame[known].reset_index(drop=True), pd.Series(y[known]).infer_objects()
+            frame, y = frame[known].reset_index(drop=True), y[known]
             groups = None if groups is None else groups[known]
         classes, labels = check_labels(y, len(frame))
         positive = _positive_class(classes, pos_label)
@@ -95,9 +94,13 @@ class Study:
             patterns,
             unrepeated,
             int(np.gcd.reduce(copies)),
-            n_given - len(frame),
+            known,
             found,
         )
+
+    @property
+    def n_dropped(self) -> int:
+        return len(self.has_outcome) - len(self.labels)
 
     @property
     def y(self) -> np.ndarray:

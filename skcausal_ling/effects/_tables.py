@@ -170,7 +170,7 @@ class EffectTables:
         result = _require(result, CurveResult)
         if values is None:
             values = result.levels["level"][result.levels["weight"] > 0]
-        return result.curve(np.array(list(values)), alpha, simultaneous)
+        return result.curve(pd.Series(list(values)), alpha, simultaneous)
 
     def _alpha(self, confidence: float, scale: str = "difference") -> float:
         check_is_fitted(self)

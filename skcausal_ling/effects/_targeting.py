@@ -9,6 +9,7 @@ inverse propensity enters, and in the variance.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from scipy.special import expit, logit
 from skcausal_ling.effects._dependence import Dependence
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates, positive_part
+from skcausal_ling.effects._strata import within
 from skcausal_ling.learners._blocks import row_blocks
 
 PRIOR_PRECISION = 2.0  # of each robust fluctuation, on the log odds scale
@@ -34,6 +36,8 @@ class Problem:
     balance: np.ndarray  # weights that make each level's rows stand for the population
     clusters: np.ndarray  # (n, 1) group codes; for two-way clustering (n, 3), the last crossed
     n_clusters: tuple[int, ...]  # of the whole table, so that results on subsets can be stacked
+    strata: tuple[np.ndarray, ...] = ()  # codes of factors within which to compare the levels
+    copies: int = 1  # how many times over the whole table is repeated within groups
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,8 @@ def target_robust(
     slope = means - np.einsum("i,ik,ik->k", population, q, q)
     score, information = weights * (y - fitted), weights * fitted * (1 - fitted)
     curvature = np.bincount(pool[level], information, n_pools) + penalty
+    step = problem, dependence, pool[level], weights, fitted, penalty
+    second = _second_step(*step) if problem.strata else None
 
     influences: list[np.ndarray] = []
     for c, n in zip(problem.clusters.T, problem.n_clusters, strict=True):
@@ -110,6 +116,9 @@ def target_robust(
             between_groups = plug_in.T @ plug_in
         plug_in /= np.maximum(1 - np.bincount(c, population, n), 1e-3)[:, None]
         plug_in += steps[:, pool].multiply(slope).toarray()
+        if second:
+            left = y - fitted - second.change[pool[level]]
+            plug_in += (_group_sums(c, n, left, second.gain) - steps @ second.undone)[:, pool]
         influences.append(plug_in)
 
     # A rare level's targeted probabilities can be near 0 or 1 by luck: keep the larger variance.
@@ -121,7 +130,56 @@ def target_robust(
     np.copyto(q, problem.q, where=use_initial)
     own = np.where(use_initial[level], problem.q_observed, fitted)
     noise = _modelled_noise(problem, q, own, dependence, basis, support)
+    if second:
+        means = np.clip(means + second.change[pool], means / 10, 0.9 + means / 10)
+        first_only, both_steps = (x[np.ix_(pool, pool)] for x in second.covariances)
+        noise = both_steps + positive_part(noise - first_only)
     return _estimates(problem, means, influences, (between_groups + noise,))
+
+
+class _SecondStep(NamedTuple):
+    """A linear step that leaves no difference between the pools' residuals within the strata."""
+
+    change: np.ndarray  # in each pool's probability
+    gain: np.ndarray  # (rows, pools): what a unit of a row's residual adds to the change
+    undone: np.ndarray  # (pools, pools): what it takes back of a unit of each first intercept
+    covariances: tuple[np.ndarray, np.ndarray]  # modelled, for the rows at hand: without it, with
+
+
+def _second_step(
+    problem: Problem,
+    dependence: Dependence,
+    pools: np.ndarray,
+    weights: np.ndarray,
+    fitted: np.ndarray,
+    penalty: np.ndarray,
+) -> _SecondStep:
+    n_pools, variance = len(penalty), fitted * (1 - fitted)
+    design = within(pools, n_pools, weights, problem.strata)
+    information = np.bincount(pools, weights * variance, n_pools)
+    slope = (information / np.bincount(pools, weights, n_pools).clip(1e-300)).clip(1e-3)
+    # The first step's prior. What equal rows share is mostly their stratum, so here only outright
+    # copies count as one row.
+    prior = penalty * problem.copies / dependence.repeats
+    # The probability as observed, over all levels, stays as it is.
+    centre = np.eye(n_pools) - np.bincount(pools, problem.population, n_pools)
+    solve = centre @ np.linalg.inv((design.T * weights) @ design + np.diag(prior / slope))
+    gain = (design * weights[:, None]) @ solve.T
+    undone = _group_sums(pools, n_pools, variance, gain)
+    sd = np.sqrt(dependence.variance(fitted))
+
+    def covariance(loadings: np.ndarray) -> np.ndarray:
+        by_group = _group_sums(problem.clusters[:, 0], problem.n_clusters[0], sd, loadings)
+        own = (loadings.T * sd**2) @ loadings
+        return dependence.own * own + dependence.shared * by_group.T @ by_group
+
+    first = (weights / (information + penalty)[pools])[:, None]
+    both = covariance(first * (np.diag(slope) - undone)[pools] + gain)
+    # Where the strata allow no comparison, the prior's doubt remains.
+    unresolved = solve * (prior / np.sqrt(PRIOR_PRECISION))
+    alone = covariance(weights[:, None] * np.diag(slope / information.clip(1e-300))[pools])
+    both += unresolved @ unresolved.T
+    return _SecondStep((problem.y - fitted) @ gain, gain, undone, (alone, both))
 
 
 def _modelled_noise(
@@ -161,11 +219,17 @@ def _sums(
     return sparse.csr_array((values, (rows, columns)), shape=(n_rows, n_columns))
 
 
+def _group_sums(
+    groups: np.ndarray, n_groups: int, weights: np.ndarray, matrix: np.ndarray
+) -> np.ndarray:
+    return _sums(groups, n_groups, np.arange(len(matrix)), len(matrix), weights) @ matrix
+
+
 def _group_means(
     groups: np.ndarray, n_groups: int, population: np.ndarray, q: np.ndarray, means: np.ndarray
 ) -> np.ndarray:
     """Each group's part in the error of ``population @ q``."""
-    sums = _sums(groups, n_groups, np.arange(len(q)), len(q), population) @ q
+    sums = _group_sums(groups, n_groups, population, q)
     sums -= np.outer(np.bincount(groups, population, n_groups), means)
     return sums
 

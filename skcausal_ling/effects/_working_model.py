@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates
-from skcausal_ling.learners._terms import is_long_tailed
+from skcausal_ling.learners._terms import is_long_tailed, log_shift
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class WorkingModel:
     """
 
     degree: int
-    shift: int | None
+    shift: float | None
     domain: tuple[float, float]
 
     @classmethod
@@ -39,13 +39,14 @@ class WorkingModel:
         if log and values.min() < 0:
             raise ValueError(f"log=True cannot take the value {values.min():g}.")
         degree = min(3 + (n_pools >= 8) if degree is None else degree, len(values) - 1)
-        shift = int(values.min() == 0) if log else None
+        # Rounded, so that the terms' names state it exactly.
+        shift = float(f"{log_shift(values, h):.3g}") if log else None
         x = values if shift is None else np.log(values + shift)
         return cls(degree, shift, (x.min(), x.max()))
 
     @property
     def terms(self) -> list[str]:
-        x = {None: "w", 0: "log(w)", 1: "log(w+1)"}[self.shift]
+        x = "w" if self.shift is None else f"log(w+{self.shift:g})" if self.shift else "log(w)"
         return ["1", x, *(f"{x}^{power}" for power in range(2, self.degree + 1))]
 
     def design(self, values: np.ndarray) -> np.ndarray:

@@ -26,14 +26,23 @@ def check_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
     return frame
 
 
+def as_labels(y: Any) -> np.ndarray:
+    """One column of labels. Beside a gap they are objects: numpy would make it the word "nan"."""
+    if isinstance(y, list | tuple | pd.Series) and np.any(pd.isna(np.array(y, dtype=object))):
+        y = np.array(y, dtype=object)
+    return column_or_1d(y, warn=True)
+
+
 def check_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    y = column_or_1d(y, warn=True)
+    y = as_labels(y)
     check_consistent_length(np.empty(n_rows), y)
     if pd.isna(y).any():
         raise ValueError(f"y contains NaN: {pd.isna(y).sum()} labels are missing. Drop those rows.")
+    if y.dtype == object:
+        y = pd.Series(y).infer_objects().to_numpy()
     check_classification_targets(y)
     return np.unique(y, return_inverse=True)
 

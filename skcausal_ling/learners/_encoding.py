@@ -99,7 +99,7 @@ class Column:
             counts = np.bincount(codes, weights).round(9)
             order = np.lexsort((np.array(levels, dtype=str), -counts))
             return cls(series.name, levels.take(order), known=int((counts > 0).sum()))
-        numbers = _numbers(series)
+        numbers = as_numbers(series)
         seen = ~np.isnan(numbers) & (weights > 0)
         fill = np.average(numbers[seen], weights=weights[seen]) if seen.any() else 0.0
         return cls(series.name, fill=fill, has_missing=bool(np.isnan(numbers[weights > 0]).any()))
@@ -107,7 +107,7 @@ class Column:
     def encode(self, series: pd.Series) -> tuple[Column, np.ndarray]:
         """The column, with any unseen levels appended, and the encoded values."""
         if self.levels is None:
-            return self, _numbers(series)
+            return self, as_numbers(series)
         codes, labels = pd.factorize(_labels(series), use_na_sentinel=False)
         places = self.levels.astype(object).get_indexer(labels.astype(object))
         if self.levels.hasnans:  # None, NaN and NA are one level
@@ -132,7 +132,8 @@ def _labels(series: pd.Series) -> pd.Series:
     return series.where(series.notna()) if series.dtype == object else series
 
 
-def _numbers(series: pd.Series) -> np.ndarray:
+def as_numbers(series: pd.Series) -> np.ndarray:
+    """A quantity as floats; a date counts days from 1970."""
     if types.is_datetime64_any_dtype(series):
         series = (series - pd.Timestamp(0, tz=series.dt.tz)) / pd.Timedelta(days=1)
     if types.is_complex_dtype(series):

@@ -8,10 +8,14 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -23,6 +27,9 @@ from skcausal_ling.learners._base import (
 )
 from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._folds import make_splits
+
+# These hand their parts every row, in order.
+_SAME_ROWS = (Pipeline, FeatureUnion, ColumnTransformer, VotingClassifier)
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,9 @@ class Fitted:
 
 
 def require_probabilities(estimator: Any) -> None:
-    if not hasattr(estimator, "predict_proba"):
+    # A stack with the default final step gains the method when it is fitted.
+    is_stack = isinstance(estimator, StackingClassifier) and estimator.final_estimator is None
+    if not (is_stack or hasattr(estimator, "predict_proba")):
         raise TypeError(
             f"{estimator!r} has no predict_proba. Use a classifier that gives probabilities, "
             "or wrap this one in CalibratedClassifierCV."
@@ -119,10 +128,35 @@ def _fit_rows(
         table, y, groups = table.take(rows), y[rows], None if groups is None else groups[rows]
     if groups is not None and has_fit_parameter(final, "groups"):
         params[prefix + "groups"] = groups
-    elif groups is not None and "cv" in final.get_params(deep=False):
-        folds = final.cv if isinstance(final.cv, Integral) else getattr(final.cv, "n_splits", 5)
-        final.set_params(cv=make_splits(folds, table, y, groups, seed))
+    elif groups is not None:
+        _group_inner_folds(model, table, y, groups, seed)
     model.fit(_input(model, table), y, **params)
+
+
+def _group_inner_folds(
+    model: Any, table: Table, y: np.ndarray, groups: np.ndarray, seed: int
+) -> None:
+    """Give grouped folds to every part that cross-validates on all the rows; name the others."""
+    parts = {"": model} | {f"{name}__": part for name, part in _parts(model).items()}
+    for path, part in parts.items():
+        if "cv" not in part.get_params(deep=False):
+            continue
+        above = [other for prefix, other in parts.items() if path != prefix == path[: len(prefix)]]
+        # TargetEncoder's cv may have to be a number.
+        if all(isinstance(a, _SAME_ROWS) for a in above) and not isinstance(part, TargetEncoder):
+            folds = part.cv if isinstance(part.cv, Integral) else getattr(part.cv, "n_splits", 5)
+            part.set_params(cv=make_splits(folds, table, y, groups, seed))
+        else:
+            warnings.warn(
+                f"The folds of {type(part).__name__} cannot be made to keep groups together, so "
+                "it may overfit. The outer folds, which judge it, do keep them together.",
+                stacklevel=2,
+            )
+
+
+def _parts(model: Any) -> dict[str, Any]:
+    """The estimators nested in a model, at any depth."""
+    return {name: p for name, p in model.get_params().items() if isinstance(p, BaseEstimator)}
 
 
 def _sums_over_rows(model: Any) -> bool:
@@ -181,11 +215,11 @@ def _input(model: Any, table: Table) -> Any:
 
 
 def _encodes_for_itself(model: Any) -> bool:
-    """Whether a model picks columns by name or takes strings, and so wants the frame."""
-    if isinstance(model, Pipeline):
-        return any(_encodes_for_itself(step) for _, step in model.steps)
-    if _searched(model) is not None:
-        return _encodes_for_itself(model.estimator)
-    if hasattr(model, "transformers") or hasattr(model, "categories"):
-        return True
-    return isinstance(model, BaseEstimator) and get_tags(model).input_tags.string
+    """Whether any part of a model picks columns or takes strings, and so wants the frame."""
+    return any(
+        hasattr(part, "transformers")
+        or hasattr(part, "categories")
+        or is_list_like(getattr(part, "categorical_features", None))
+        or (isinstance(part, BaseEstimator) and get_tags(part).input_tags.string)
+        for part in (model, *_parts(model).values())
+    )

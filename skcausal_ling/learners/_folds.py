@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import check_random_state
 
 from skcausal_ling.learners._encoding import Table, distinct_rows
@@ -85,6 +85,15 @@ def make_splits(
             "Pass a number of folds, or a splitter such as StratifiedGroupKFold."
         )
     return splits
+
+
+def without_rows(cv: Any, kept: np.ndarray) -> Any:
+    """``cv`` for the ``kept`` rows, if it lists rows by their position among all."""
+    if kept.all() or not isinstance(cv, PredefinedSplit | Iterable):
+        return cv
+    places = np.where(kept, np.cumsum(kept) - 1, -1)
+    splits = [(places[train], places[test]) for train, test in check_cv(cv).split()]
+    return [(train[train >= 0], test[test >= 0]) for train, test in splits]
 
 
 def _split_requests(splitter: Any) -> set[str]:

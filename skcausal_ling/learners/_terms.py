@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import PolynomialFeatures
 
-from skcausal_ling.learners._encoding import Column, Table
+from skcausal_ling.learners._encoding import Column, Table, cut_points
 
 MANY_LEVELS = 8  # above this, a factor's levels are shrunk together and do not interact
 MAX_INTERACTING = 40  # main terms; more would make too many pairs
@@ -20,6 +20,15 @@ def is_long_tailed(values: np.ndarray, weights: np.ndarray) -> bool:
     deviations = values - np.average(values, weights=weights)
     variance, third = (np.average(deviations**power, weights=weights) for power in (2, 3))
     return bool(values.min() >= 0 and third > 0.5 * variance**1.5)
+
+
+def log_shift(values: np.ndarray, weights: np.ndarray) -> float:
+    """What to add before taking logs, if there are zeros: 1 for small counts, in any unit."""
+    if values.min() > 0:
+        return 0.0
+    positive = values > 0
+    median = cut_points(values[positive], weights[positive], 2)
+    return float(max(values[positive].min(), *median / 10, 0))
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class _Scale:
         if len(values) == 0 or values.min() == values.max():
             return cls(spread=np.inf)
         low = values.min()
-        shift = float(low == 0) if flexible and is_long_tailed(values, weights) else None
+        shift = log_shift(values, weights) if flexible and is_long_tailed(values, weights) else None
         z = cls(low, shift)(values)
         centre = np.average(z, weights=weights)
         spread = np.sqrt(np.average((z - centre) ** 2, weights=weights))
@@ -84,6 +93,7 @@ class Terms:
         parts = [sparse.csr_array(np.column_stack([np.ones(len(table)), main, *bends]))]
         if self.pairs:
             products = PolynomialFeatures((2, 2), interaction_only=True, include_bias=False)
+            products.set_output(transform="default")
             parts.append(products.fit_transform(sparse.csr_array(main)))
         parts += [_indicators(table.columns[j], table.values[:, j]) for j in self.wide]
         return sparse.csr_array(sparse.hstack(parts, format="csr")) if parts[1:] else parts[0]

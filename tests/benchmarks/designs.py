@@ -30,7 +30,7 @@ class Design:
         self.n_groups = n_groups or len(self.sizes)
         self.weights = 1 / self.sizes[self.groups] if weighting == "group" else np.ones(len(rows))
         self.factors = {c: sorted(set(rows[c])) for c in rows if not is_numeric_dtype(rows[c])}
-        self.numbers = [c for c in rows if c not in self.factors]
+        self.variables = list(rows)
 
     def draw(self, seed):
         rng = np.random.default_rng(seed)
@@ -86,7 +86,8 @@ class Design:
 
     @cached_property
     def contrasts(self):
-        return [(c, k, levels[0]) for c, levels in self.factors.items() for k in levels[1:]]
+        factors = {c: levels for c, levels in self.factors.items() if c in self.variables}
+        return [(c, k, levels[0]) for c, levels in factors.items() for k in levels[1:]]
 
 
 class Speakers(Design):
@@ -198,6 +199,27 @@ def zipf():
     return Design(rows, logit, n_groups=3000, group_sd=0)
 
 
+def verbs():
+    """Three hundred Zipfian verbs, held fixed, each with one taste for contexts and outcome."""
+    rng, n = np.random.default_rng(0), 30_000
+    frequency = 1 / np.arange(1, 301)
+    verb = rng.choice(300, n, p=frequency / frequency.sum()).astype(str)
+    taste = pd.Series(rng.normal(size=300), np.arange(300).astype(str))
+    pull = taste[verb].to_numpy()
+    chances = {f"x{j}": expit(slope * pull) for j, slope in enumerate([1.2, -0.8, 0.4])}
+    rows = pd.DataFrame({x: np.where(rng.random(n) < p, "b", "a") for x, p in chances.items()})
+    rows["length"] = np.ceil(np.exp(0.8 + 0.3 * pull + 0.65 * rng.normal(size=n))).astype(int)
+    terms = Terms(rows, pairs=False)
+
+    def logit(X):
+        return terms(X) @ [-0.6, 0, 1, -0.5] + 1.5 * X["Verb"].map(taste).to_numpy()
+
+    design = Design(as_text(rows.assign(Verb=verb)), logit, n_groups=2000, group_sd=0)
+    design.variables.remove("Verb")
+    design.propensity = lambda x: pd.DataFrame({"a": 1 - chances[x], "b": chances[x]})
+    return design
+
+
 def good_overlap():
     """Independent rows whose variables are related, but only mildly."""
     rng = np.random.default_rng(0)
@@ -241,6 +263,7 @@ DESIGNS = {
     "crossed": lambda: speakers(30, 1, Crossed),
     "no-effect": lambda: dative(logit=lambda X: np.full(len(X), -1.0)),
     "zipf": zipf,
+    "300-verbs": verbs,
     "good-overlap": good_overlap,
     "lcod": lcod,
     "doen-laten": doen_laten,

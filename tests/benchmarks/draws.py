@@ -32,7 +32,9 @@ def stored(path, compute):
 def predictions(name, seed, method):
     """``VariableEffects.fit`` as far as its model predictions."""
     X, y, groups = design(name).draw(seed)
-    effects = VariableEffects(weighting=design(name).weighting, method=method)
+    effects = VariableEffects(
+        design(name).variables, weighting=design(name).weighting, method=method
+    )
     tasks, _ = effects._plan(X, y, groups)
     return [(replace(task, outcome=None), task.nuisance()) for task in tasks]
 
