@@ -17,11 +17,10 @@ from skcausal_ling._provenance import note_sentences
 from skcausal_ling.constructions._excerpts import Excerpt, batches
 from skcausal_ling.constructions._pattern import ABSENT, Matches, Pattern, candidates, holds, match
 from skcausal_ling.constructions._phrases import describe, lemmas
-from skcausal_ling.constructions._trees import Trees, join_words, stretches
+from skcausal_ling.constructions._trees import Trees
 from skcausal_ling.corpus import Chunk, Corpus
 
 Condition = Pattern | Mapping[str, Pattern]
-CONCORDANCE_WIDTH = 20
 SENTENCE_COLUMNS = ["speaker", "document", "sent_id"]
 NOT_PREDICTORS = ["row_id", "construction", "reason", *SENTENCE_COLUMNS, "position", "text"]
 
@@ -144,6 +143,12 @@ def parsed_corpus(source: Corpus, needed_by: str, schemes: Sequence[str] = ()) -
             f"{needed_by} reads the annotation schemes {schemes}, and this corpus has "
             f"{corpus.scheme!r}. Write patterns for its relations with find_occurrences."
         )
+    # A few example sentences can do without.
+    if schemes and corpus.n_words > 1000 and not corpus.index().has_lemmas:
+        raise ValueError(
+            f"{needed_by} needs lemmas, and this corpus has none, so inflected verbs would be "
+            "missed. Parse it with a lemmatiser."
+        )
     return corpus
 
 
@@ -234,15 +239,8 @@ class _Search:
             key: pa.array([record.get(key) for record in records], pa.string()).take(rows)
             for key in keys
         }
-        starts, stops = chunk.starts[sentence], chunk.starts[sentence + 1]
-        left = stretches(np.maximum(starts, words - CONCORDANCE_WIDTH), words)
-        right = stretches(words + 1, np.minimum(stops, words + 1 + CONCORDANCE_WIDTH))
-        before, word, after = (
-            join_words(chunk["form"], *part, len(words))
-            for part in (left, stretches(words, words + 1), right)
-        )
-        line = pc.binary_join_element_wise(before, " [", word, "] ", after, "")
-        return columns | {"position": words - starts + 1, "text": pc.utf8_trim(line, " ")}
+        position = words - chunk.starts[sentence] + 1
+        return columns | {"position": position, "text": chunk.concordance(words)}
 
 
 def _maps_to_patterns(value: object) -> TypeGuard[Mapping[str, Pattern]]:
@@ -259,6 +257,8 @@ def _satisfied(condition: Condition, trees: Trees, found: Matches) -> np.ndarray
 def _row_ids(found: pa.Table) -> pa.Array:
     """Hash where each row is and what it says. Exact copies are numbered."""
     parts = [found[name].cast(pa.string()) for name in ("document", "sent_id", "position", "text")]
+    # The folders in a name depend on what else is in the corpus.
+    parts[:2] = (pc.replace_substring_regex(part, "^.*/", "") for part in parts[:2])
     seen: Counter[str] = Counter()
     ids = []
     for key in pc.binary_join_element_wise(*parts, "\t").to_pylist():

@@ -4,6 +4,7 @@ A first pass finds the most frequent features. The second counts only those, so 
 follows the size of the result. Between the passes, pairs wait on disk.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -20,8 +21,9 @@ from skcausal_ling.corpus import Column, Corpus
 from skcausal_ling.corpus._cache import Cache, content_key, pack, unpack
 from skcausal_ling.corpus._column import STRING
 from skcausal_ling.corpus._index import Index
-from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
+from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS, universal_tag
 
+_MANY_UNTAGGED = 0.1
 _recent: Recent["Counts"] = Recent(
     2**28, lambda counts: counts.data.nbytes + counts.indices.nbytes + counts.words.nbytes + 2**20
 )
@@ -117,7 +119,7 @@ def count(
 
 def count_tags(corpus: Corpus, selection: Selection, n_jobs: int | None) -> Counts:
     """Count each word under each universal tag, and in a last column as a target."""
-    selection = replace(selection, stop_words=None)
+    selection = replace(selection, stop_words=())
     index = _checked_index(corpus, selection, n_jobs)
     n_jobs = corpus.n_jobs if n_jobs is None else n_jobs
     features = pa.array([*UNIVERSAL_TAGS, "", "target"], STRING)
@@ -136,13 +138,22 @@ def _checked_index(corpus: Corpus, selection: Selection, n_jobs: int | None) -> 
     index = corpus.index(n_jobs)
     if not index.n_words:
         hint = " Contexts need other text than the table's own sentences."
-        raise ValueError(f"{corpus!r} has no words.{hint if corpus._excluded.names else ''}")
+        raise ValueError(f"{corpus!r} has no words.{hint if corpus._excluded else ''}")
     tags = [*index.tags, *index.fine_tags]
     if selection.pos is not None and not set(selection.pos) & set(tags):
         has = f"the tags {', '.join(tags[:40])}" if tags else "no part-of-speech tags"
         raise ValueError(f"pos={list(selection.pos)} matches no word: the corpus has {has}.")
     for tag in set(selection.pos or ()).difference(tags, UNIVERSAL_TAGS):
         raise ValueError(f"pos has {tag!r}, which is not among {', '.join(tags[:40])}.")
+    unknown = [tag for tag in index.fine_tags if not universal_tag(tag)]
+    n_untagged = index.n_words - sum(index.tags.get(tag, 0) for tag in UNIVERSAL_TAGS)
+    is_universal = selection.stop_words is None or set(selection.pos or ()) & set(UNIVERSAL_TAGS)
+    if unknown and is_universal and n_untagged > _MANY_UNTAGGED * index.n_words:
+        warnings.warn(
+            f"{n_untagged / index.n_words:.0%} of the words have tags that are not known, such as "
+            f"{', '.join(unknown[:5])}. Give pos in the corpus's own tags, and list stop_words.",
+            stacklevel=2,
+        )
     return index
 
 

@@ -1,10 +1,11 @@
 """Documents as contexts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from skcausal_ling.contexts._base import Context, Pairs, Tokens
+from skcausal_ling.corpus._index import Index
 
 
 class Documents(Context):
@@ -31,4 +32,12 @@ class Documents(Context):
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
         targets = np.flatnonzero(tokens.is_target)
         documents = tokens.chunk.metadata(self.by)
-        yield Pairs(targets, documents.take(tokens.chunk.sentence[targets]))
+        found = set() if documents.isin([""]).all() else {self.by}
+        yield Pairs(targets, documents.take(tokens.chunk.sentence[targets]), relations=found)
+
+    def check_relations(self, found: Collection[str], index: Index) -> None:
+        if not found:
+            raise ValueError(
+                f"{self!r} finds no context: no sentence has the metadata {self.by!r}. "
+                "next(corpus.chunks()).sentences() shows what there is."
+            )

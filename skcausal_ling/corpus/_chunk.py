@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STANDARD_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "misc")
+_CONCORDANCE_WIDTH = 20
 
 
 class Edges(NamedTuple):
@@ -116,7 +117,8 @@ class Chunk:
 
         asked = np.arange(self.n_sentences) if indices is None else np.asarray(indices, np.intp)
         distinct, rows = np.unique(asked, return_inverse=True)
-        pairs = zip(self.notes.records(distinct), self._texts(distinct), strict=True)
+        texts = self._joined(self.starts[distinct], self.starts[distinct + 1]).to_pylist()
+        pairs = zip(self.notes.records(distinct), texts, strict=True)
         table = pd.DataFrame([{"text": text} | record for record, text in pairs])
         first = ["sent_id", "document", "speaker", "text", "file"]
         if "speaker" not in table:
@@ -124,12 +126,22 @@ class Chunk:
         table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
         return table.take(rows).reset_index(drop=True)
 
-    def _texts(self, sentences: np.ndarray) -> list[str]:
-        lengths = np.diff(self.starts)[sentences]
-        tokens = ranges(self.starts[sentences], lengths)
-        forms = self["form"].values.take(self["form"].codes[tokens])
-        lists = pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), forms)
-        return pc.binary_join(lists, pa.scalar(" ", STRING)).to_pylist()
+    def concordance(self, words: np.ndarray) -> pa.Array:
+        """Return a line for each of these tokens: it in brackets, with 20 on either side."""
+        sentence = self.starts.searchsorted(words, "right") - 1
+        first = np.maximum(self.starts[sentence], words - _CONCORDANCE_WIDTH)
+        end = np.minimum(self.starts[sentence + 1], words + 1 + _CONCORDANCE_WIDTH)
+        before, word, after = (
+            self._joined(*stretch).cast(pa.string())
+            for stretch in ((first, words), (words, words + 1), (words + 1, end))
+        )
+        return pc.utf8_trim(pc.binary_join_element_wise(before, " [", word, "] ", after, ""), " ")
+
+    def _joined(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+        """The forms of stretches of tokens, with spaces between."""
+        forms = self["form"].values.take(self["form"].codes[ranges(starts, ends - starts)])
+        lists = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(ends - starts)), forms)
+        return pc.binary_join(lists, pa.scalar(" ", STRING))
 
     def without(self, sentences: Sequence[int]) -> "Chunk":
         """Return the chunk less these sentences. The others keep their metadata."""
@@ -161,12 +173,16 @@ class Chunk:
             "dependents": self.secondary.dependent,
             "heads": self.secondary.head,
         }
-        return arrays | flatten({**self.columns, "": self.secondary.deprel})
+        columns = {**self.columns, "": self.secondary.deprel}
+        if columns["lemma"] is columns["form"]:
+            del columns["lemma"]
+        return arrays | flatten(columns)
 
     @classmethod
     def from_arrays(cls, arrays: dict) -> "Chunk":
         """Undo :meth:`to_arrays`."""
         columns = unflatten(arrays)
+        columns = dict.fromkeys(("form", "lemma"), columns["form"]) | columns
         secondary = Edges(arrays["dependents"], arrays["heads"], columns.pop(""))
         notes = Notes(arrays["note_sentences"], arrays["notes"], arrays["lasting_notes"])
         return cls(columns, arrays["starts"], arrays["head_ids"].astype(np.int32), notes, secondary)

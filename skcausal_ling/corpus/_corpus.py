@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from skcausal_ling._progress import progress
+from skcausal_ling._provenance import Note
 from skcausal_ling._recent import Recent
 from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
 from skcausal_ling.corpus._chunk import Chunk
@@ -111,7 +112,7 @@ class Corpus:
         sentences : iterable of lists of tokens
             A token is a string, a ``(form, tag)`` or ``(form, tag, lemma)`` tuple, or a dict with
             CoNLL-U's field names in lower case (``head`` counts from 1; 0 is the root).
-        metadata : iterable of dict, optional
+        metadata : iterable of dict or DataFrame, optional
             One for each sentence, with keys such as ``sent_id``, ``document`` and ``speaker``.
         **options
             ``cache``, ``n_jobs`` or ``chunk_size``.
@@ -173,7 +174,8 @@ class Corpus:
         ----------
         table : DataFrame
             With the columns ``sent_id`` and, optionally, ``document``, as ``find_datives`` and
-            ``find_causatives`` give them. It is an error if none of them is in the corpus.
+            ``find_causatives`` give them. Their concordance lines in ``text`` go before the
+            ids, and take every copy of a sentence. It is an error if none of them is in the corpus.
 
         Examples
         --------
@@ -186,7 +188,7 @@ class Corpus:
         rest._excluded = self._excluded.plus(table)
         return rest
 
-    def _without_noted(self, note: str) -> Self:
+    def _without_noted(self, note: Note) -> Self:
         rest = copy.copy(self)
         rest._excluded = plus_noted(self._excluded, note)
         return rest
@@ -200,7 +202,7 @@ class Corpus:
             shown = f"<{self._in_memory.n_words} words in memory>"
         elif len(self.sources) != 1:
             shown = f"[{shown}]"
-        n_excluded = len(self._excluded.names)
+        n_excluded = len(self._excluded)
         return f"Corpus({shown})" + (f".without(<{n_excluded} sentences>)" if n_excluded else "")
 
     @property
@@ -305,7 +307,7 @@ class Corpus:
             Check every cached shard now, and not only when it is used.
         """
         n_jobs, cache = self.n_jobs if n_jobs is None else n_jobs, Cache.at(self.cache)
-        if self._excluded.names:
+        if self._excluded:
             whole = copy.copy(self)
             whole._excluded = Exclusion()
             index = whole.index(n_jobs, verify)

@@ -11,7 +11,7 @@ import tarfile
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, NamedTuple
@@ -30,7 +30,7 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|dz|zip|tgz|tbz2?|txz)$", re.IGNORECASE)
 _NOT_CORPUS = re.compile(
     r"(readme|licen[cs]e|copying|changelog|contributing|makefile)(\.\w+)?|stats\.xml"
-    r"|.*\.(md|rst|pdf|docx?|xlsx?|csv|json|ya?ml|toml|cff|ini|log|html?|dtd|xsl|index|db"
+    r"|.*\.(md|rst|pdf|docx?|xlsx?|csv|jsonl?|ya?ml|toml|cff|ini|log|html?|dtd|xsl|index|db"
     r"|py|ipynb|r|sh|png|jpe?g|wav|mp3|bak)|.*~",
     re.IGNORECASE,
 )
@@ -80,11 +80,13 @@ def _expand(source: str, folder: str) -> list[str]:
     matches = [pattern]
     if not os.path.exists(os.path.join(folder, pattern)):
         matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))
+        if pattern.endswith("*"):  # It names no kind of file, so it is as good as a folder.
+            wanted = set(matches) - _second_copies(matches)
+            matches = [m for m in matches if m in wanted and _is_corpus_file(os.path.basename(m))]
     found = [
         path
         for match in (os.path.abspath(os.path.join(folder, match)) for match in matches)
         for path in (_walk(match) if os.path.isdir(match) else [match])
-        if path is not match or not is_cache_file(os.path.basename(path))
     ]
     if not found:
         raise FileNotFoundError(f"No corpus files found at {source!r}.")
@@ -97,13 +99,18 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
         return
     with os.scandir(folder) as scan:
         entries = {entry.name: entry for entry in scan}
-    for name in sorted(entries.keys() - _raw_texts(entries)):
+    for name in sorted(entries.keys() - _second_copies(entries)):
         entry = entries[name]
         if entry.is_dir():
             if not _is_hidden(name):
                 yield from _walk(entry.path, (*above, real))
         elif entry.is_file() and _is_corpus_file(name):
             yield entry.path
+
+
+def _second_copies(names: Collection[str]) -> set[str]:
+    """Raw texts, and the compressed files that have been unpacked beside themselves."""
+    return _raw_texts(names) | {f"{n}.{suffix}" for n in names for suffix in ("gz", "bz2", "xz")}
 
 
 def _raw_texts(names: Iterable[str]) -> set[str]:

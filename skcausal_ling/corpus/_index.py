@@ -6,6 +6,7 @@ by their text, only the missing ones are parsed.
 """
 
 import json
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -47,6 +48,7 @@ class Summary:
     fine_tags: dict[str, int]
     relations: dict[str, int]
     open_notes: Carried
+    has_lemmas: bool
 
     @classmethod
     def of(cls, chunk: Chunk, key: str, format: str) -> "Summary":
@@ -54,7 +56,9 @@ class Summary:
         relations = chunk["deprel"].counts() if chunk.head_ids.any() else {}
         tags = chunk["upos"].counts(), chunk["xpos"].counts()
         open_notes = chunk.notes.still_open()
-        return cls(key, format, len(chunk), chunk.n_sentences, *tags, relations, open_notes)
+        has_lemmas = chunk["lemma"] is not chunk["form"]
+        sizes = len(chunk), chunk.n_sentences
+        return cls(key, format, *sizes, *tags, relations, open_notes, has_lemmas)
 
 
 Stored = tuple[Summary, pa.Buffer | None]
@@ -111,6 +115,7 @@ class Index:
         """Add up the shards' words, sentences, tags and relations."""
         self.n_words = sum(summary.n_words for summary in summaries)
         self.n_sentences = sum(summary.n_sentences for summary in summaries)
+        self.has_lemmas = any(summary.has_lemmas for summary in summaries)
         self.tags = _total(summary.tags for summary in summaries)
         self.fine_tags = _total(summary.fine_tags for summary in summaries)
         self.relations = _total(summary.relations for summary in summaries)
@@ -147,6 +152,13 @@ def read_files(
     shards = [shard for unit in stored.values() for shard in unit or ()]
     if any(payload is not None for _, payload in shards):
         cache.warn_unwritable()
+    formats = {summary.format for summary, _ in shards if summary.n_words}
+    if "text" in formats and len(formats) > 1:
+        warnings.warn(
+            "Some files of this annotated corpus were read as running text, and are counted with "
+            "it. If they are notes or unparsed copies, name the others, as in 'folder/*.conllu'.",
+            stacklevel=2,
+        )
     return Index(shards)
 
 

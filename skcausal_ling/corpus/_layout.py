@@ -11,6 +11,9 @@ from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS, universal_tag
 FORMATS = ("conllu", "conllx", "alpino", "vertical", "frog", "word_tag", "text", "tokens")
 SAMPLE_SIZE = 2**16
 SENTENCE_ENDS = (".", "!", "?")
+# The elements of a vertical file that no sentence crosses; and more, where sentences have no tags.
+MAJOR_TAGS = "s|sentence|p|doc|text|u|sp|speaker|article|file"
+BLOCK_TAGS = f"{MAJOR_TAGS}|paragraph|head|title|div|chapter|turn"
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "_", "misc")
 _FROG = ("id", "form", "lemma", "morphemes", "xpos", "_", "entity", "phrase", "head", "deprel")
@@ -25,15 +28,15 @@ _SYNONYMS = {
     "deps": "_",
 }
 _COLUMN_NAMES = {*_CONLLU, *_SYNONYMS, "lempos"} - {"_"}
-_S_TAG = re.compile(rb"^<s( [^\n>]*)?>[ \t]*$", re.MULTILINE)
+_S_TAG = re.compile(rb"^[ \t]*<(s|sentence)( [^\n>]*)?>[ \t]*$", re.MULTILINE)
 _BOUNDARIES = {
     "blank lines": re.compile(rb"\n[ \t\r]*\n"),
-    "s tags": re.compile(rb"\n</s>[ \t\r]*\n"),
-    "punctuation": re.compile(rb"\n(?:[.!?](?:\t[^\n]*)?|</[^\t\n]*>)\r?\n"),
+    "s tags": re.compile(rb"\n[ \t]*</(s|sentence)>[ \t\r]*\n"),
+    "punctuation": re.compile(rb"\n(?:[.!?](?:\t[^\n]*)?| *</(?:%b)>)\r*\n" % BLOCK_TAGS.encode()),
     "line ends": re.compile(rb"\n"),
     "xml": re.compile(rb"</alpino_ds\s*>"),
 }
-_WORD_LINE = re.compile(rb"^(?!#[^\t\n]|#$|<[^\t\n]*>\s*$|\0)[^\n]*?\S[^\n]*", re.MULTILINE)
+_WORD_LINE = re.compile(rb"^(?!#[^\t\n]|#$|[ \t]*<[^\t\n]*>\s*$|\0)[^\n]*?\S[^\n]*", re.MULTILINE)
 _DECLARED_COLUMNS = re.compile(
     rb"^(?:# *global\.columns *=|<!-- #vrt positional-attributes:)([^\n>]*?)(?:-->)?\s*$", re.M
 )
@@ -74,7 +77,10 @@ def normalise_newlines(data: bytes) -> bytes:
     """Turn Windows and classic Mac line ends into ``\\n``."""
     if b"\r" not in data:
         return data
-    return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
+    if b"\n" not in data:
+        return data.replace(b"\r", b"\n")
+    # Text that was converted twice has two returns.
+    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
 
 
 def detect(name: str, start: bytes, options: Options) -> Layout:

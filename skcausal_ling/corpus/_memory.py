@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,8 @@ def describe(
     sentences: Iterable[Any], metadata: Iterable[Mapping[str, Any]] | None
 ) -> Iterator[Described]:
     """Pair each sentence with its metadata."""
+    if hasattr(metadata, "columns"):
+        metadata = cast(Any, metadata).to_dict("records")
     records: Iterator[Any] = repeat(None) if metadata is None else chain(metadata, [_END])
     for number, (sentence, record) in enumerate(zip(sentences, records, strict=False), 1):
         if record is _END:
@@ -72,7 +74,7 @@ def to_chunks(sentences: Iterable[Described], chunk_size: int) -> Iterator[Chunk
         if not tokens:
             continue
         if record:
-            notes += [(len(batch), f"# {k} = {v}") for k, v in record.items() if v is not None]
+            notes += [(len(batch), f"# {k} = {v}") for k, v in record.items() if _is_given(v)]
         batch.append(tokens)
         n_tokens += len(tokens)
         if n_tokens * _BYTES_PER_TOKEN >= chunk_size:
@@ -142,4 +144,11 @@ def _as_dict(token: Any, position: int) -> Mapping[str, Any]:
 def _as_text(value: Any) -> str:
     if isinstance(value, Mapping):
         return "|".join(f"{key}={item}" for key, item in value.items())
-    return "" if value is None else str(value)
+    return str(value) if _is_given(value) else ""
+
+
+def _is_given(value: Any) -> bool:
+    """Tell a value from None, and from the gaps of a DataFrame."""
+    if isinstance(value, str):
+        return True
+    return value is not None and str(value) not in ("nan", "<NA>", "NaT")

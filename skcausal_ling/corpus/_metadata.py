@@ -18,11 +18,11 @@ from skcausal_ling.corpus._column import STRING, ranges
 
 FILE_MARK = "\0"
 _ID = "# sent_id = "
-_DOCUMENT_COMMENTS = ("newdoc", "newpar", "meta::")
+_DOCUMENT_COMMENTS = ("newdoc", "newpar", "meta::", "doc_id")
 _LASTING = rf"^(\x00|#\s*({'|'.join(_DOCUMENT_COMMENTS)})|</?([^s/]|s[^\s>/]))"
 _TAG = re.compile(r"<(/?)([^\s>/]*)")
 _ATTRIBUTE = re.compile(r"""(?<=\s)([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
-_SUFFIXES = re.compile(r"(\.p\.\d+\.s\.\d+)?(\.\w+)?(\.(gz|bz2|xz|dz))?$")
+_SUFFIXES = re.compile(r"(\.p\.\d+\.s\.\d+)?(\.[^\W\d]\w*)?(\.(gz|bz2|xz|dz))?$")
 # Where each standard field is looked for, in order.
 _FIELDS = {
     "sent_id": ("sent_id", "s_id", "sentence_id"),
@@ -158,7 +158,7 @@ class _Scope:
                 f"{name}_{key}": html.unescape("".join(values))
                 for key, *values in _ATTRIBUTE.findall(line)
             }
-            if name == "s":
+            if name in ("s", "sentence"):
                 self.sentence |= attributes
             elif tag[1] or line.endswith("/>"):
                 self.elements.pop(name, None)
@@ -169,6 +169,8 @@ class _Scope:
             key, value = "_".join(key.split()), value.strip()
             if key in ("newdoc", "newdoc_id"):
                 self.document = {"newdoc_id": value or self._number(sentence)}
+            elif key == "newpar":
+                self.document.pop("newpar_id", None)
             elif has_value and key != "global.columns":
                 lasting = key.startswith(_DOCUMENT_COMMENTS)
                 (self.document if lasting else self.sentence)[key] = value

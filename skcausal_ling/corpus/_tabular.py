@@ -12,12 +12,11 @@ import pyarrow.compute as pc
 from skcausal_ling.corpus._chunk import Chunk, assemble
 from skcausal_ling.corpus._column import STRING, Column, spans
 from skcausal_ling.corpus._errors import Malformed
-from skcausal_ling.corpus._layout import SENTENCE_ENDS, Layout
+from skcausal_ling.corpus._layout import BLOCK_TAGS, MAJOR_TAGS, SENTENCE_ENDS, Layout
 from skcausal_ling.corpus._metadata import Notes
 
 _TAB = 9
-_BLOCK_TAGS = r"^</?(s|p|doc|text|u|sp|speaker|article|file)[\s>]"
-_ANY_PAIRED_TAG = r"[^/]>$"
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 
 
 class _Lines:
@@ -112,6 +111,8 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
     if "lempos" in columns and "lemma" not in columns:
         lemmas = pc.replace_substring_regex(columns["lempos"].values, r"-[a-z]$", "")
         columns["lemma"] = columns["lempos"].relabel(lemmas)
+    if layout.format == "vertical":
+        columns |= {name: _unescaped(columns[name]) for name in {"form", "lemma"} & set(columns)}
     form = columns["form"] = columns["form" if "form" in columns else "lemma"]
 
     opens = np.diff(np.cumsum(breaks | blank)[words], prepend=-1) > 0
@@ -134,6 +135,15 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
         raise Malformed(words[fault.position], fault.cause) from None
 
 
+def _unescaped(column: Column) -> Column:
+    if not pc.any(pc.match_substring(column.values, "&")).as_py():
+        return column
+    values = column.values
+    for entity, character in _ENTITIES.items():
+        values = pc.replace_substring(values, entity, character)
+    return column.relabel(values)
+
+
 def _runs(names: tuple[str, ...]) -> list[list[int]]:
     """Group the positions to be read: those that describe the word, and those from its head on."""
     head = names.index("head") if "head" in names else len(names)
@@ -152,12 +162,15 @@ def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         is_comment[unsure] = _numpy(pc.match_substring_regex(lines.text(unsure), r"^# [^\t]*$"))
     is_note = breaks | is_comment
     if layout.format == "vertical":
-        unsure = np.flatnonzero((lines.first_byte == ord("<")) & (lines.n_fields == 1))
+        is_indented = (lines.first_byte == _TAB) | (lines.first_byte == ord(" "))
+        unsure = np.flatnonzero(
+            (lines.first_byte == ord("<")) & (lines.n_fields == 1) | is_indented
+        )
         text = Column.encode(lines.text(unsure))
-        is_tag = text.matches(r"^<.+>$")
+        is_tag = text.matches(r"^<[^\t]+>$")
         is_note[unsure] = is_tag
-        ends = _ANY_PAIRED_TAG if layout.boundary == "punctuation" else _BLOCK_TAGS
-        breaks[unsure] = is_tag & text.matches(ends)
+        blocks = MAJOR_TAGS if layout.boundary == "s tags" else BLOCK_TAGS
+        breaks[unsure] = is_tag & text.matches(rf"^</?({blocks})[\s>]")
     return is_note, breaks
 
 

@@ -25,9 +25,32 @@ _TAGS = {
     "SYM": r"[$#]",
     "X": r"FW|LS|FM|XY|TRUNC|SPEC\b.*|fixed",
 }
+# The same for CLAWS 5 and 7, the tags of the BNC and COCA. BNC's doubtful NN1-VVB is its first.
+_CLAWS = {
+    "PUNCT": r"PU[LNQR]|Y(?:BL|BR|COL|COM|DSH|EX|LIP|QUE|QUO|SCOL|STP)",
+    "PROPN": r"NP[012]|NP[DM][12]",
+    "NOUN": r"NN[012AB]|NN[LOTU][12]?|ND1",
+    "AUX": r"VM[0K]?",
+    "VERB": r"V[BDHV](?:[0BI]|D|G|N|Z|D[RZ]|[MR]|[GN]K)",
+    "ADJ": r"AJ[0CS]|JJT|JK",
+    "ADV": r"AV[0Q]|R[AGLRT][RT]?|R[GR]QV?|REX",
+    "ADP": r"AVP|I[FIOW]|RPK",
+    "DET": r"AT[01]?|DPS|DT[0Q]|APPGE|D[ABD][12]?[RT]?|DDQ(?:GE|V)?",
+    "PRON": r"PN[1IPQX]?|PNQ[OSV]|PNX1|PPGE|PP[HI][OS]?[12]|PPX[12]|PPY|EX0",
+    "CCONJ": r"CJC|CCB",
+    "SCONJ": r"CJ[ST]|CS[ANTW]?|BCL",
+    "PART": r"TO0|XX0?|GE",
+    "NUM": r"CRD|ORD|MC(?:1|2|GE|MC)?|MF",
+    "X": r"UNC|ZZ[012]|F[OU]",
+}
 UNIVERSAL_TAGS = tuple(_TAGS)
 FUNCTION_TAGS = ("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ")
-_TAG_PATTERN = re.compile("|".join(f"(?P<{tag}>{tag}|{rest})" for tag, rest in _TAGS.items()))
+_TAG_PATTERN = re.compile(
+    "|".join(
+        f"(?P<{tag}>{tag}|{rest}|(?:{_CLAWS.get(tag, tag)})(?:-[A-Z]{{2}}[A-Z0-9])?)"
+        for tag, rest in _TAGS.items()
+    )
+)
 
 # Relations that only one scheme has.
 _TELLTALES = {

@@ -61,4 +61,11 @@ def _split_tags(words: Column, line: np.ndarray, separator: str) -> dict[str, Co
         cause = f"{word[:40]!r} has no tag after a {separator!r}. For untagged text, format='text'"
         raise Malformed(line[token], cause)
     parts = pc.extract_regex(words.values, pattern)
-    return {name: words.relabel(parts.field(name)) for name in ("form", "xpos")}
+    columns = {name: words.relabel(parts.field(name)) for name in ("form", "xpos")}
+    if len(words) > 2 and columns["form"].matches(f".{separator}.").mean() > 0.8:
+        word = words.values[words.codes[0]].as_py()
+        cause = (
+            f"words such as {word[:40]!r} have three parts. Put a word a line, with tabs between"
+        )
+        raise Malformed(line[0], cause)
+    return columns

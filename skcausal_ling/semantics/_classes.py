@@ -13,8 +13,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skcausal_ling._concordance import is_positive
-from skcausal_ling._provenance import note_of
-from skcausal_ling.corpus import Corpus
+from skcausal_ling._provenance import Note, note_of
 from skcausal_ling.semantics._checks import (
     check_integer,
     check_levels,
@@ -29,6 +28,7 @@ from skcausal_ling.semantics._describe import (
     typical_members,
 )
 from skcausal_ling.semantics._slots import UNCLASSIFIED, Slot
+from skcausal_ling.semantics._vectorizer import CooccurrenceVectorizer
 from skcausal_ling.semantics._vectors import WordTree
 
 _WORDS_IN_A_NAME = 3
@@ -42,7 +42,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
     members, as in ``"3: melt, rise, fade"``. Three more labels stand for a word with no contexts
     in the corpus (``"unknown"``), a ``"pronoun"`` and an ``"empty"`` slot. A word first met in
     `transform` joins the nearest class. The outcome plays no part: if ``X`` comes from a table
-    of occurrences, that table's own sentences are left out of the counts.
+    of occurrences whose own sentences would give it away, they are left out of the counts.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         Whether PMI compares a word with the other fitted words or with the whole corpus.
     pronouns : "auto" or list of str, default="auto"
         The words to label ``"pronoun"``, in any letter case. By default, those that the corpus
-        mostly tags as pronouns.
+        tags more often as pronouns than as content words.
 
     Attributes
     ----------
@@ -310,12 +310,15 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _outside(space: Pipeline, note: str | None) -> Pipeline:
+def _outside(space: Pipeline, note: Note | None) -> Pipeline:
     """Return the space with the noted sentences left out of its corpora."""
     if note is None:
         return space
-    corpora = {k: v for k, v in check_space(space).get_params().items() if isinstance(v, Corpus)}
-    return clone(space).set_params(**{k: v._without_noted(note) for k, v in corpora.items()})
+    space = clone(check_space(space))
+    for step in space.get_params().values():
+        if isinstance(step, CooccurrenceVectorizer):
+            step.set_params(corpus=step._corpus_outside(note))
+    return space
 
 
 def _corpus_pronouns(vectorizer: Any) -> set[str]:

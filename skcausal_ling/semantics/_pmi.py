@@ -43,6 +43,7 @@ class PMIWeighter(
     marginals : array-like of shape (n_features,), optional
         Context totals to use in place of the fitted rows', such as a vectorizer's corpus-wide
         ``feature_counts_``. ``SemanticClasses(marginals="corpus")`` passes those for you.
+        A Series is matched to a frame's columns by its labels.
 
     Attributes
     ----------
@@ -77,7 +78,10 @@ class PMIWeighter(
         counts = self._validate(X, reset=True)
         totals = np.asarray(counts.sum(axis=0)).ravel()
         if self.marginals is not None:
-            totals = check_array(self.marginals, ensure_2d=False, input_name="marginals")
+            marginals = self.marginals
+            if isinstance(marginals, pd.Series) and isinstance(X, pd.DataFrame):
+                marginals = marginals.loc[X.columns]
+            totals = check_array(marginals, ensure_2d=False, input_name="marginals")
             if totals.shape != (counts.shape[1],) or totals.min() < 0:
                 raise ValueError(
                     f"marginals must hold a non-negative total for each of the {counts.shape[1]} "

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcausal_ling._provenance import note_of
+from skcausal_ling._provenance import Note, note_of
 from skcausal_ling.contexts import Context, ContextUnion, Window, paper_context
 from skcausal_ling.contexts._base import Selection
 from skcausal_ling.contexts._counting import Counts, count, count_tags
 from skcausal_ling.corpus import Column, Corpus
-from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
+from skcausal_ling.corpus._tagsets import FUNCTION_TAGS, UNIVERSAL_TAGS
 
 
 class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -110,9 +110,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
             as_words(X)
         limit, selection = limit and int(limit), self._selection()
         context = self._resolve(self.context)
-        corpus = self._corpus()
-        if y is not None and (note := note_of(X)):
-            corpus = corpus._without_noted(note)
+        corpus = self._corpus_outside(None if y is None else note_of(X))
         self._counts = count(corpus, context, selection, limit, self.n_jobs)
         self._lowercase = selection.lowercase
         return self
@@ -163,14 +161,22 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         ----------
         words : list, Series or one-column frame
         """
-        return _dominant(self._tags().rows(_encode(words, self.lowercase)))
+        rows = self._tags().rows(_encode(words, self.lowercase))
+        counts = rows[:, : len(UNIVERSAL_TAGS)].toarray()
+        commonest = np.array(UNIVERSAL_TAGS, object)[counts.argmax(axis=1)]
+        return np.where(counts.any(axis=1), commonest, "")
 
     def pronouns(self) -> set[str]:
-        """Return the words that the corpus mostly tags as pronouns. Needs no fit."""
+        """Return the words that are more often pronouns than content words. Needs no fit.
+
+        So *that* is one, although it is a conjunction or a determiner more often still.
+        """
         tags = self._tags()
-        candidates = tags.matrix[:, [UNIVERSAL_TAGS.index("PRON")]].nonzero()[0]
-        pronouns = candidates[_dominant(tags.matrix[candidates]) == "PRON"]
-        return set(tags.words.take(pronouns).to_pylist())
+        rivals = [i for i, tag in enumerate(UNIVERSAL_TAGS) if tag not in FUNCTION_TAGS]
+        as_pronoun = tags.matrix[:, [UNIVERSAL_TAGS.index("PRON")]].toarray()[:, 0]
+        candidates = np.flatnonzero(as_pronoun)
+        as_other = tags.matrix[candidates][:, rivals].toarray().max(axis=1, initial=0)
+        return set(tags.words.take(candidates[as_pronoun[candidates] > as_other]).to_pylist())
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, also those of a default or named context."""
@@ -190,6 +196,12 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
                 f"got {self.corpus!r:.80}."
             )
         return self.corpus
+
+    def _corpus_outside(self, note: Note | None) -> Corpus:
+        """The corpus less the noted sentences, unless the stop words already hide their outcome."""
+        if note is None or (note.is_causative and self.stop_words is None):
+            return self._corpus()
+        return self._corpus()._without_noted(note)
 
     def _tags(self) -> Counts:
         return count_tags(self._corpus(), self._selection(), self.n_jobs)
@@ -244,11 +256,6 @@ def as_words(X: Any) -> np.ndarray:
 def _encode(X: Any, lowercase: bool) -> Column:
     words = Column.encode(["" if word is None else str(word) for word in as_words(X)])
     return words.lower() if lowercase else words
-
-
-def _dominant(tag_counts: sparse.csr_array | sparse.csr_matrix) -> np.ndarray:
-    counts = tag_counts[:, : len(UNIVERSAL_TAGS)].toarray()
-    return np.where(counts.any(axis=1), np.array(UNIVERSAL_TAGS, object)[counts.argmax(axis=1)], "")
 
 
 def _strings(name: str, value: Any) -> tuple[str, ...] | None:

@@ -20,7 +20,8 @@ from skcausal_ling.semantics import make_space
 
 
 def sentence(*words):
-    return [dict(zip(("form", "upos", "head", "deprel"), word, strict=True)) for word in words]
+    fields = "lemma", "form", "upos", "head", "deprel"
+    return [dict(zip(fields, (word[0], *word), strict=True)) for word in words]
 
 
 def dative(noun, has_to):
@@ -41,7 +42,7 @@ OTHERS = [
 
 @pytest.fixture(scope="module")
 def corpus():
-    return Corpus.from_sentences(DATIVES + OTHERS)
+    return Corpus.from_sentences(DATIVES + OTHERS * 2)
 
 
 def space(corpus):
@@ -76,13 +77,13 @@ def test_a_saved_table_has_the_note(corpus, tmp_path, suffix):
 def test_a_vectorizer_leaves_them_out_only_beside_an_outcome(corpus):
     table = find_datives(corpus)
     counts = CooccurrenceVectorizer(corpus, Dependencies(), pos="NOUN")
-    assert counts.fit_transform(table["recipient"], table["construction"]).sum() == 200
-    assert counts.fit_transform(table["recipient"]).sum() == 400
+    assert counts.fit_transform(table["recipient"], table["construction"]).sum() == 400
+    assert counts.fit_transform(table["recipient"]).sum() == 600
 
 
 @pytest.mark.filterwarnings("error")
 def test_another_corpus_stays_whole(corpus):
-    other = Corpus.from_sentences(OTHERS, [{"document": "other"}] * len(OTHERS))
+    other = Corpus.from_sentences(OTHERS)
     classes = SemanticClasses(space(other)).fit(find_datives(corpus)[["recipient"]])
     assert classes.space_[0].corpus.index().key == other.index().key
 
@@ -93,18 +94,37 @@ def test_a_corpus_of_nothing_else_is_refused():
         SemanticClasses(space(corpus)).fit(find_datives(corpus)[["recipient"]])
 
 
-def test_joined_tables_can_be_left_out_by_hand(corpus):
-    table = find_datives(corpus)
-    joined = pd.concat([table[:50], pd.DataFrame(table[50:].to_dict())])
+def test_a_joined_table_is_known_by_its_concordance_lines(corpus):
+    joined = pd.concat([find_datives(Corpus.from_sentences(DATIVES[i::2])) for i in range(2)])
+    assert not joined.attrs
+    assert contexts(SemanticClasses(space(corpus), columns=["recipient"]).fit(joined)) == {
+        "nsubj-of"
+    }
     classes = SemanticClasses(space(corpus.without(joined))).fit(joined[["recipient"]])
     assert contexts(classes) == {"nsubj-of"}
 
 
-def test_causatives_need_no_note():
+def test_repeated_ids_take_no_other_sentence():
+    corpus = Corpus.from_sentences(DATIVES + OTHERS, [{"sent_id": 1, "document": "a"}] * 400)
+    assert corpus.without(find_datives(corpus)).n_sentences == len(OTHERS)
+
+
+def test_an_edited_line_falls_back_on_the_id(corpus):
+    table = find_datives(corpus)
+    table.loc[:9, "text"] = "my [own] words"
+    assert corpus.without(table).n_sentences == 2 * len(OTHERS)
+
+
+def test_losing_most_of_the_corpus_is_reported():
+    corpus = Corpus.from_sentences(DATIVES + OTHERS)
+    with pytest.warns(UserWarning, match="only 400 of the corpus's"):
+        SemanticClasses(space(corpus)).fit(find_datives(corpus)[["recipient"]])
+
+
+@pytest.mark.parametrize("stop_words", [None, [], ["de"]])
+def test_no_stop_word_list_lets_the_causative_in(stop_words):
     corpus = make_corpus(n_occurrences=100, n_verbs=10, random_state=0).corpus
     table = find_causatives(corpus)
-    counts = CooccurrenceVectorizer(corpus, Dependencies()).fit(
-        table["verb"], table["construction"]
-    )
-    assert not table.attrs
-    assert not [n for n in counts.get_feature_names_out() if n.endswith((":doen", ":laten"))]
+    counts = CooccurrenceVectorizer(corpus, Dependencies(), pos="VERB", stop_words=stop_words)
+    names = counts.fit(table["verb"], table["construction"]).get_feature_names_out()
+    assert not [name for name in names if name.endswith((":doen", ":laten"))]

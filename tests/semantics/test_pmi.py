@@ -86,3 +86,9 @@ def test_a_frame_keeps_its_labels():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         PMIWeighter(**options).fit(COUNTS)
+
+
+def test_marginals_are_matched_to_a_frame_by_label():
+    counts = pd.DataFrame([[1, 5, 0], [2, 1, 9]], columns=["a", "b", "c"])
+    backwards = PMIWeighter(marginals=counts.sum()[::-1]).fit_transform(counts)
+    pd.testing.assert_frame_equal(backwards, PMIWeighter().fit_transform(counts))
