@@ -21,10 +21,12 @@ class Dependence:
 
     ``dispersion`` is the variance of a row, with its exact repeats, over the binomial one.
     ``repeats`` is the number of rows that are worth one independent row for those repeats alone.
+    ``crossed`` is ``shared`` for a second way of grouping.
     """
 
     own: float = 1.0
     shared: float = 0.0
+    crossed: float = 0.0
     dispersion: float = 1.0
     repeats: float = 1.0
     trust: float = 1.0

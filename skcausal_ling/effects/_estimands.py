@@ -46,13 +46,10 @@ class Estimands:
         self.strata = [codes[kept] for codes in strata_of(study, variable)] if robust else []
         self.copies, self.dependence = study.repeats, Dependence()
         if robust:
-            self.dependence = measure_dependence(
-                self.y,
-                self.q_observed,
-                self.weights,
-                np.unique(self.clusters[:, 0], return_inverse=True)[1],
-                study.patterns[kept],
-            )
+            rows = self.y, self.q_observed, self.weights
+            ways = (np.unique(way, return_inverse=True)[1] for way in self.clusters.T[:2])
+            first, *second = (measure_dependence(*rows, way, study.patterns[kept]) for way in ways)
+            self.dependence = replace(first, crossed=second[0].shared) if second else first
 
     def floor(self, rows: np.ndarray | slice) -> np.ndarray:
         """The least propensity allowed for each pool of levels."""

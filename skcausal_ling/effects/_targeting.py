@@ -195,8 +195,13 @@ def _modelled_noise(
     level, n_levels = problem.level, len(basis)
     noise = problem.balance * np.sqrt(dependence.variance(own))
     seen = np.bincount(level, noise**2, n_levels)
-    by_group = _sums(problem.clusters[:, 0], problem.n_clusters[0], level, n_levels, noise)
-    covariance = dependence.own * np.diag(seen) + dependence.shared * (by_group.T @ by_group)
+    covariance = dependence.own * np.diag(seen)
+    for way, shared in enumerate((dependence.shared, dependence.crossed)):
+        if shared:
+            by_group = _sums(
+                problem.clusters[:, way], problem.n_clusters[way], level, n_levels, noise
+            )
+            covariance = covariance + shared * (by_group.T @ by_group)
     if support is None:
         return covariance
     pool, share = basis.argmax(axis=1), basis.max(axis=1)
