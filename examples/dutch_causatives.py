@@ -79,11 +79,11 @@ for slot in PAPER:
     save(DendrogramDisplay.from_estimator(search), f"{slot}_tree")
 show("Chosen on held-out words (chance is 0.5)", pd.DataFrame(chosen).T.infer_objects())
 
-# The paper's own choices, without the smoothing and the SVD that make_space adds.
+# The paper's own choices, without the SVD that make_space adds.
 rows = {}
 for slot, (context, n_classes, c_index) in PAPER.items():
     for name, text in {"other sentences": rest, "all sentences": corpus}.items():
-        space = make_space(text, pos=TAGS[slot], smoothing=1, n_components=None)
+        space = make_space(text, pos=TAGS[slot], n_components=None)
         search = SemanticClassesCV(space, contexts=[context], n_clusters=[n_classes])
         results = search.fit(table[[slot]], y).cv_results_
         rows[slot, name] = results[["context", "n_clusters", *SCORES]].assign(paper=c_index)

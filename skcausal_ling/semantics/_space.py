@@ -25,13 +25,13 @@ def make_space(
     pos: str | list[str] | None = None,
     context: Any = None,
     n_clusters: int = 10,
-    smoothing: float = 0.75,
+    smoothing: float = 1.0,
     n_components: int | None = 30,
 ) -> Pipeline:
     """Return a Pipeline from words to classes, with steps ``counts``, ``pmi``, ``svd``, ``tree``.
 
     The defaults are those that predicted held-out words best in Dutch and English.
-    ``smoothing=1, n_components=None`` gives plain positive PMI.
+    ``n_components=None`` gives plain positive PMI.
 
     Parameters
     ----------
@@ -41,7 +41,7 @@ def make_space(
         ``"VERB"`` for verbs, ``["NOUN", "PROPN"]`` for nouns and names.
     context : Context, str or list, default=Window(2)
     n_clusters : int, default=10
-    smoothing : float, default=0.75
+    smoothing : float, default=1
         See `PMIWeighter`.
     n_components : int or None, default=30
         The dimensions that a truncated SVD keeps, if there are that many. None skips it.
