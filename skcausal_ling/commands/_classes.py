@@ -16,8 +16,7 @@ from skcausal_ling.commands._inputs import column, describe_outcome, load_corpus
 from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT
 from skcausal_ling.contexts import Dependencies, Documents, Frames, Window, paper_context
-from skcausal_ling.report._classes_report import ClassesReport, classes_table, rule, verdict
-from skcausal_ling.report._wording import listed
+from skcausal_ling.report import ClassesReport, classes_table, listed, rule, verdict
 from skcausal_ling.semantics import CooccurrenceVectorizer, SemanticClassesCV, make_space
 
 _CUTS = (*range(2, 9), 10, 12, 15, 20, 25, 35, 50)

@@ -6,7 +6,7 @@ from textwrap import fill
 
 import pandas as pd
 
-from skcausal_ling.report._cells import as_cells, figure_columns
+from skcausal_ling.report import as_cells, figure_columns
 
 WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

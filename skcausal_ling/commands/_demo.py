@@ -17,9 +17,7 @@ from skcausal_ling.constructions import find_causatives
 from skcausal_ling.corpus import Corpus
 from skcausal_ling.datasets import fetch_dative, make_corpus
 from skcausal_ling.metrics import c_index
-from skcausal_ling.report import curves_table
-from skcausal_ling.report._classes_report import verdict
-from skcausal_ling.report._wording import Style, listed
+from skcausal_ling.report import Style, curves_table, listed, verdict
 
 
 def run(args: Namespace, console: Console) -> None:

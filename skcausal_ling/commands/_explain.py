@@ -11,14 +11,22 @@ from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._inputs import load_table
 from skcausal_ling.commands._outputs import Outputs
 from skcausal_ling.commands._plan import CLASS, HELD_OUT, Plan
-from skcausal_ling.effects import VariableEffects
-from skcausal_ling.effects._screening import screen
-from skcausal_ling.report import EffectsReport, curves_table, effects_table, findings
-from skcausal_ling.report._findings import KINDS
-from skcausal_ling.report._latex import latex_file
-from skcausal_ling.report._reading import redundancy
-from skcausal_ling.report._tables import subgroup_tables
-from skcausal_ling.report._wording import BLANK, Style, counted, listed, p_clause
+from skcausal_ling.effects import VariableEffects, screen
+from skcausal_ling.report import (
+    BLANK,
+    KINDS,
+    EffectsReport,
+    Style,
+    counted,
+    curves_table,
+    effects_table,
+    findings,
+    latex_file,
+    listed,
+    p_clause,
+    redundancy,
+    subgroup_tables,
+)
 
 _MAX_REASONS = 8
 

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from skcausal_ling.commands._console import Console
-from skcausal_ling.report._export import table_format, write_files
-from skcausal_ling.report._latex_text import engine_advice
+from skcausal_ling.report import engine_advice, table_format, write_files
 
 
 class Outputs:

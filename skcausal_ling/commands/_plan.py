@@ -11,8 +11,8 @@ from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._groups import MIN_GROUPS, check_ids, find_groups
 from skcausal_ling.commands._inputs import column, columns, describe_outcome, level, setting
 from skcausal_ling.commands._where import select_rows
-from skcausal_ling.learners._encoding import is_quantity
-from skcausal_ling.report._wording import listed
+from skcausal_ling.learners import is_quantity
+from skcausal_ling.report import listed
 
 # `classes` adds these two columns for a slot.
 CLASS, HELD_OUT = "_class", "_held_out"

@@ -8,7 +8,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._inputs import level, setting
-from skcausal_ling.report._wording import listed
+from skcausal_ling.report import listed
 
 _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _SIGNS = "|".join(["!=", "=", *_ORDERS])

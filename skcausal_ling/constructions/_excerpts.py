@@ -12,9 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from skcausal_ling.constructions._labels import COLUMNS
-from skcausal_ling.corpus import Chunk, Column, Edges
-from skcausal_ling.corpus._column import ranges
-from skcausal_ling.corpus._metadata import Notes
+from skcausal_ling.corpus import Chunk, Column, Edges, Notes, ranges
 
 # A batch keeps its chunks' vocabularies and metadata alive, so both numbers bound memory.
 BATCH_WORDS = 500_000

@@ -7,8 +7,7 @@ from scipy.sparse import csc_array
 
 from skcausal_ling.constructions._excerpts import Excerpt, stack
 from skcausal_ling.constructions._labels import COLUMNS, Verdicts, Wanted
-from skcausal_ling.corpus import Column
-from skcausal_ling.corpus._column import ranges
+from skcausal_ling.corpus import Column, ranges
 
 # Far above what text needs. Without them, one vast sentence would take quadratic time and memory.
 MAX_COMBINATIONS_PER_WORD = 20

@@ -1,21 +1,16 @@
 """Definitions of a word's context. Each says which (word, feature) pairs a chunk yields."""
 
-from skcausal_ling.contexts._base import Context, ContextUnion, Pairs, Tokens
-from skcausal_ling.contexts._dependencies import Dependencies
-from skcausal_ling.contexts._documents import Documents
-from skcausal_ling.contexts._frames import Frames
-from skcausal_ling.contexts._presets import paper_context, paper_contexts
-from skcausal_ling.contexts._window import Window
+from skcausal_ling._lazy import lazy_exports
 
-__all__ = [
-    "Context",
-    "ContextUnion",
-    "Dependencies",
-    "Documents",
-    "Frames",
-    "Pairs",
-    "Tokens",
-    "Window",
-    "paper_context",
-    "paper_contexts",
-]
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "_base": ["Context", "ContextUnion", "Pairs", "Tokens"],
+        "_dependencies": ["Dependencies"],
+        "_documents": ["Documents"],
+        "_frames": ["Frames"],
+        "_presets": ["paper_context", "paper_contexts"],
+        "_window": ["Window"],
+    },
+    for_siblings={"_base": ["Selection"], "_counting": ["Counts", "count", "count_tags"]},
+)

@@ -11,10 +11,7 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator
 
 from skcausal_ling._provenance import CAUSATIVES
-from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._column import STRING
-from skcausal_ling.corpus._index import Index
-from skcausal_ling.corpus._tagsets import FUNCTION_TAGS
+from skcausal_ling.corpus import FUNCTION_TAGS, STRING, Chunk, Column, Index
 
 # Auxiliaries that are tagged as verbs. As contexts they would give away the choice between them.
 _CAUSATIVES = (*CAUSATIVES, *map(str.capitalize, CAUSATIVES))

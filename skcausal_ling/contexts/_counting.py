@@ -17,11 +17,18 @@ from skcausal_ling._recent import Recent
 from skcausal_ling.contexts._base import Context, Selection, positions
 from skcausal_ling.contexts._passes import FeatureTotals, feature_totals, pair_counts, tag_counts
 from skcausal_ling.contexts._sums import Rows, RunningSum, row_bounds
-from skcausal_ling.corpus import Column, Corpus
-from skcausal_ling.corpus._cache import Cache, content_key, pack, unpack
-from skcausal_ling.corpus._column import STRING
-from skcausal_ling.corpus._index import Index
-from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS, universal_tag
+from skcausal_ling.corpus import (
+    STRING,
+    UNIVERSAL_TAGS,
+    Cache,
+    Column,
+    Corpus,
+    Index,
+    content_key,
+    pack,
+    universal_tag,
+    unpack,
+)
 
 _MANY_UNTAGGED = 0.1
 _recent: Recent["Counts"] = Recent(

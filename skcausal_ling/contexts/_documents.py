@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from skcausal_ling.contexts._base import Context, Pairs, Tokens
-from skcausal_ling.corpus._index import Index
+from skcausal_ling.corpus import Index
 
 
 class Documents(Context):

@@ -12,9 +12,7 @@ from skcausal_ling.contexts._links import whole_lemmas
 from skcausal_ling.contexts._noun_classes import NounClasses
 from skcausal_ling.contexts._relations import VERB_RELATIONS
 from skcausal_ling.contexts._syntactic import SyntacticContext
-from skcausal_ling.corpus import Column
-from skcausal_ling.corpus._column import STRING, spans
-from skcausal_ling.corpus._index import Index
+from skcausal_ling.corpus import STRING, Column, Index, spans
 
 EMPTY_FRAME = "(none)"
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from skcausal_ling.contexts._base import combine, compact
 from skcausal_ling.contexts._relations import MARKERS, WITH_PREPOSITION, classify
-from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._column import ranges
+from skcausal_ling.corpus import Chunk, Column, ranges
 
 _MARKER_KINDS = (None, "other", *MARKERS)
 _WORD_CLASSES = ("other", "verb", "noun", "adjective")

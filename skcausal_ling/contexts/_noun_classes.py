@@ -13,9 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skcausal_ling.contexts._base import compact, positions
-from skcausal_ling.corpus import Column
-from skcausal_ling.corpus._cache import content_key, pack
-from skcausal_ling.corpus._column import STRING
+from skcausal_ling.corpus import STRING, Column, content_key, pack
 
 # What SemanticClasses.mapping_ says of a word that it could not classify.
 _UNLISTED = ("", "unknown")

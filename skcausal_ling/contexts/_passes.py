@@ -13,11 +13,7 @@ import pyarrow.compute as pc
 from skcausal_ling.contexts._base import Context, Selection, Tokens, concatenate, positions
 from skcausal_ling.contexts._sums import Dealt, Rows, RunningSum, Tally
 from skcausal_ling.contexts._word_pairs import WordPairs, set_aside, take_up, word_pairs
-from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._cache import Cache
-from skcausal_ling.corpus._column import STRING
-from skcausal_ling.corpus._index import Shard
-from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS
+from skcausal_ling.corpus import STRING, UNIVERSAL_TAGS, Cache, Chunk, Column, Shard
 
 _PAIRS_AT_ONCE = 2**23
 _MAX_TABLE = 2**22

@@ -10,9 +10,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from skcausal_ling.corpus import Column
-from skcausal_ling.corpus._column import STRING
-from skcausal_ling.corpus._parallel import thread_map
+from skcausal_ling.corpus import STRING, Column, thread_map
 
 T = TypeVar("T")
 

@@ -10,8 +10,7 @@ import numpy as np
 from skcausal_ling.contexts._base import Context
 from skcausal_ling.contexts._links import Links, content_links, joined, paper_links
 from skcausal_ling.contexts._relations import NEAREST, NOUN_RELATIONS, UNNAMED, VERB_RELATIONS
-from skcausal_ling.corpus import Chunk
-from skcausal_ling.corpus._index import Index
+from skcausal_ling.corpus import Chunk, Index
 
 INVERSE = "-of"
 _PAPER_RELATIONS = (*VERB_RELATIONS, *NOUN_RELATIONS)

@@ -7,9 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from skcausal_ling.contexts._base import Context, Pairs, Span, Tokens
-from skcausal_ling.corpus import Column
-from skcausal_ling.corpus._column import STRING
-from skcausal_ling.corpus._index import Index
+from skcausal_ling.corpus import STRING, Column, Index
 
 MAX_SIZE = 1000
 _WEIGHTINGS = (None, "harmonic", "linear")

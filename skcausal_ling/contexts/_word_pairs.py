@@ -6,10 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from skcausal_ling.contexts._base import Context, Selection, Span, Tokens
-from skcausal_ling.corpus import Chunk, Column
-from skcausal_ling.corpus._cache import Cache, pack, unpack
-from skcausal_ling.corpus._column import flatten, narrow, unflatten
-from skcausal_ling.corpus._index import Shard
+from skcausal_ling.corpus import (
+    Cache,
+    Chunk,
+    Column,
+    Shard,
+    flatten,
+    narrow,
+    pack,
+    unflatten,
+    unpack,
+)
 
 # More than this, as from a very wide window, is found again instead.
 _MAX_FEATURES_PER_WORD = 8

@@ -1,9 +1,22 @@
 """Corpora in linguists' formats, read once into integer columns and cached."""
 
-from skcausal_ling.corpus._cache import cache_size, clear_cache
-from skcausal_ling.corpus._chunk import Chunk, Edges
-from skcausal_ling.corpus._column import Column
-from skcausal_ling.corpus._corpus import Corpus
-from skcausal_ling.corpus._errors import CorpusFormatError
+from skcausal_ling._lazy import lazy_exports
 
-__all__ = ["Chunk", "Column", "Corpus", "CorpusFormatError", "Edges", "cache_size", "clear_cache"]
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "_cache": ["cache_size", "clear_cache"],
+        "_chunk": ["Chunk", "Edges"],
+        "_column": ["Column"],
+        "_corpus": ["Corpus"],
+        "_errors": ["CorpusFormatError"],
+    },
+    for_siblings={
+        "_cache": ["Cache", "content_key", "pack", "unpack"],
+        "_column": ["STRING", "flatten", "narrow", "ranges", "spans", "unflatten"],
+        "_index": ["Index", "Shard"],
+        "_metadata": ["Notes"],
+        "_parallel": ["thread_map"],
+        "_tagsets": ["FUNCTION_TAGS", "UNIVERSAL_TAGS", "universal_tag"],
+    },
+)

@@ -1,7 +1,13 @@
 """Targeted estimates of how each variable changes the probability of an outcome."""
 
-from skcausal_ling.effects._msm_tmle import MSMTMLE
-from skcausal_ling.effects._tmle_effect import TMLEEffect
-from skcausal_ling.effects._variable_effects import VariableEffects
+from skcausal_ling._lazy import lazy_exports
 
-__all__ = ["MSMTMLE", "TMLEEffect", "VariableEffects"]
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "_msm_tmle": ["MSMTMLE"],
+        "_tmle_effect": ["TMLEEffect"],
+        "_variable_effects": ["VariableEffects"],
+    },
+    for_siblings={"_screening": ["screen"]},
+)

@@ -30,18 +30,21 @@ from skcausal_ling.effects._nuisance import (
 from skcausal_ling.effects._results import Result
 from skcausal_ling.effects._study import Study, Variable
 from skcausal_ling.effects._tables import EffectTables, check_choice
-from skcausal_ling.learners._base import as_labels, check_frame
-from skcausal_ling.learners._encoding import Table, as_numbers, is_quantity
-from skcausal_ling.learners._fitting import fit_classifier
-from skcausal_ling.learners._folds import (
+from skcausal_ling.learners import (
     Split,
+    SuperLearnerClassifier,
+    Table,
+    as_labels,
+    as_numbers,
+    check_frame,
+    fit_classifier,
+    is_quantity,
+    library,
     make_splits,
     require_columns,
     split_off_groups,
     without_rows,
 )
-from skcausal_ling.learners._libraries import library
-from skcausal_ling.learners._super_learner import SuperLearnerClassifier
 
 MAX_SUBGROUPS = 50
 

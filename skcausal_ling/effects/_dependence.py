@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from skcausal_ling.effects._fluctuation import fit_logistic
-from skcausal_ling.learners._encoding import distinct_rows
+from skcausal_ling.learners import distinct_rows
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skcausal_ling.effects._study import Study, Variable
-from skcausal_ling.learners._encoding import Table, distinct_rows
+from skcausal_ling.learners import Table, distinct_rows
 
 _FEW = 5  # rows that must be expected to mix before their not mixing means anything
 _FORMULA_ROWS = 5000

@@ -9,7 +9,7 @@ import pandas as pd
 
 from skcausal_ling.effects._analysis import Question
 from skcausal_ling.effects._base import BaseEffect, with_shared_parameters
-from skcausal_ling.learners._folds import require_columns
+from skcausal_ling.learners import require_columns
 
 
 @with_shared_parameters

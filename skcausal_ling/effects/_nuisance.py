@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from skcausal_ling.effects._study import Study, Variable
-from skcausal_ling.learners._blocks import row_blocks
-from skcausal_ling.learners._boosting import BoostingClassifier
-from skcausal_ling.learners._encoding import Table
-from skcausal_ling.learners._fitting import Fitted
-from skcausal_ling.learners._folds import Split
-from skcausal_ling.learners._ridge import RidgeLogisticClassifier
-from skcausal_ling.learners._simplex import simplex_weights
-from skcausal_ling.learners._stacking import cross_fit
+from skcausal_ling.learners import (
+    BoostingClassifier,
+    Fitted,
+    RidgeLogisticClassifier,
+    Split,
+    Table,
+    cross_fit,
+    row_blocks,
+    simplex_weights,
+)
 
 Learners = Sequence[tuple[str, Any]]
 _BATCH_CELLS = 4_000_000

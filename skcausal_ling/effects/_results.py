@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from skcausal_ling.effects._inference import Estimates, Family
 from skcausal_ling.effects._working_model import WorkingModel
-from skcausal_ling.learners._encoding import as_numbers
+from skcausal_ling.learners import as_numbers
 
 Pair = tuple[int, int]  # places of a level and of its reference
 Row = dict[str, Any]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from skcausal_ling.learners._encoding import as_numbers, is_quantity
+from skcausal_ling.learners import as_numbers, is_quantity
 
 _MIN_ROWS = 20
 _LEAK_SHARE = 0.2

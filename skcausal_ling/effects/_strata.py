@@ -14,8 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from skcausal_ling.effects._study import Study, Variable
-from skcausal_ling.learners._encoding import distinct_rows
-from skcausal_ling.learners._terms import MANY_LEVELS
+from skcausal_ling.learners import MANY_LEVELS, distinct_rows
 
 MAX_CELLS = 20_000_000  # rows x pools of levels
 _MAX_SWEEPS = 50

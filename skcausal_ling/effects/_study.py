@@ -11,8 +11,7 @@ import pandas as pd
 from sklearn.utils import check_consistent_length
 
 from skcausal_ling.effects._screening import Flag, screen
-from skcausal_ling.learners._base import as_labels, check_labels
-from skcausal_ling.learners._encoding import Table, distinct_rows, is_quantity
+from skcausal_ling.learners import Table, as_labels, check_labels, distinct_rows, is_quantity
 
 MAX_LEVELS = 2000
 MAX_CELLS = 100_000_000  # rows x levels of one variable

@@ -19,7 +19,7 @@ from skcausal_ling.effects._dependence import Dependence
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates, positive_part
 from skcausal_ling.effects._strata import within
-from skcausal_ling.learners._blocks import row_blocks
+from skcausal_ling.learners import row_blocks
 
 PRIOR_PRECISION = 2.0  # of each robust fluctuation, on the log odds scale
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates
-from skcausal_ling.learners._terms import is_long_tailed, log_shift
+from skcausal_ling.learners import is_long_tailed, log_shift
 
 
 @dataclass(frozen=True)

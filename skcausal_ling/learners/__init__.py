@@ -13,4 +13,15 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_ridge": ["RidgeLogisticClassifier"],
         "_super_learner": ["SuperLearnerClassifier"],
     },
+    for_siblings={
+        "_base": ["as_labels", "check_frame", "check_labels"],
+        "_blocks": ["row_blocks"],
+        "_encoding": ["Table", "as_frame", "as_numbers", "distinct_rows", "is_quantity"],
+        "_fitting": ["Fitted", "fit_classifier"],
+        "_folds": ["Split", "make_splits", "require_columns", "split_off_groups", "without_rows"],
+        "_ridge": ["_gram", "_newton"],
+        "_simplex": ["simplex_weights"],
+        "_stacking": ["cross_fit"],
+        "_terms": ["MANY_LEVELS", "is_long_tailed", "log_shift"],
+    },
 )

@@ -15,4 +15,15 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_model_plots": ["ReliabilityDisplay", "WeightsDisplay"],
         "_class_plots": ["ClassSearchDisplay", "DendrogramDisplay"],
     },
+    for_siblings={
+        "_cells": ["as_cells", "figure_columns"],
+        "_classes_report": ["classes_table", "rule", "verdict"],
+        "_export": ["table_format", "write_files"],
+        "_findings": ["KINDS"],
+        "_latex": ["latex_file"],
+        "_latex_text": ["engine_advice"],
+        "_reading": ["redundancy"],
+        "_tables": ["subgroup_tables"],
+        "_wording": ["BLANK", "Style", "counted", "listed", "p_clause"],
+    },
 )

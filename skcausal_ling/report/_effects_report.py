@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_consistent_length
 
-from skcausal_ling.learners._encoding import as_frame
-from skcausal_ling.learners._folds import split_off_groups
+from skcausal_ling.learners import as_frame, split_off_groups
 from skcausal_ling.metrics import c_index
 from skcausal_ling.report._effect_plots import (
     MAX_FOREST_ROWS,

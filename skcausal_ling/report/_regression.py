@@ -8,8 +8,7 @@ import pandas as pd
 from scipy import linalg, sparse, stats
 from scipy.special import expit
 
-from skcausal_ling.learners._encoding import distinct_rows
-from skcausal_ling.learners._ridge import _gram, _newton
+from skcausal_ling.learners import _gram, _newton, distinct_rows
 
 _MANY_LEVELS = 40
 _MOST_FREQUENT = 150

@@ -12,11 +12,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling._provenance import Note, note_of
-from skcausal_ling.contexts import Context, ContextUnion, Window, paper_context
-from skcausal_ling.contexts._base import Selection
-from skcausal_ling.contexts._counting import Counts, count, count_tags
-from skcausal_ling.corpus import Column, Corpus
-from skcausal_ling.corpus._tagsets import FUNCTION_TAGS, UNIVERSAL_TAGS
+from skcausal_ling.contexts import (
+    Context,
+    ContextUnion,
+    Counts,
+    Selection,
+    Window,
+    count,
+    count_tags,
+    paper_context,
+)
+from skcausal_ling.corpus import FUNCTION_TAGS, UNIVERSAL_TAGS, Column, Corpus
 
 
 class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

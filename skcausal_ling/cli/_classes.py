@@ -1,0 +1,29 @@
+"""The options of ``skcausal-ling classes``."""
+
+import argparse
+
+from skcausal_ling.cli._options import (
+    add_corpus_options,
+    add_result_options,
+    add_seed_option,
+    add_table_options,
+    several,
+)
+
+PURPOSE = "add word classes, learnt from a corpus, to a table"
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_corpus_options(parser, "--corpus-encoding")
+    add_table_options(parser)
+    parser.add_argument("--slot", required=True, metavar="COL", help="the column of lemmas")
+    add = parser.add_argument_group("the search").add_argument
+    add("--pos", **several("TAG"), help="the words' part of speech (default: their commonest)")
+    add("--contexts", **several("NAME"), help="windowN, dependencies, frames, documents or one of "
+        "the paper's models; join with + (default: those that suit the corpus)")  # fmt: skip
+    add("--n-clusters", type=int, **several("K"), help="numbers of classes (default: 2 to 50)")
+    add("--noun-classes", metavar="FILE", help="nouns and classes, for models that need them")
+    add("--hold-out", type=float, default=0.5, metavar="SHARE", help="words kept out of the "
+        "search, on which explain can test the classes (default: 0.5)")  # fmt: skip
+    add_result_options(parser, "the table with its classes")
+    add_seed_option(parser)
