@@ -21,7 +21,10 @@ from a parsed corpus:
   skcausal-ling explain classes.csv --outcome construction --report report.html
 
 exit codes: 0 done, 1 the input cannot be used, 2 wrong options, 130 interrupted"""
-COMMANDS = ("extract", "classes", "explain", "demo")  # each has a module here and in `commands`
+# A command's options are in the module of its name here, and its work in `commands`.
+COMMANDS = sorted(
+    n[1:-3] for n in os.listdir(__path__[0]) if n[0] == "_" != n[1] and n != "_options.py"
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:  # as in `skcausal-ling ... | head`; the files are already written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, TypeError, OSError) as error:
+    except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
         if args.traceback:
             raise
         message = str(error)

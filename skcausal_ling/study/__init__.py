@@ -1,0 +1,12 @@
+"""Whole steps of a study, each the function that a command runs."""
+
+from skcausal_ling._lazy import lazy_exports
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        # From a corpus to a table
+        # Word classes
+        # From a table to effects
+    },
+)
