@@ -1,17 +1,136 @@
-"""The note by which a table of occurrences remembers its sentences: their concordance lines.
+"""Hashed keys by which a table of occurrences names its sentences.
 
-It stands in the frame's ``attrs``, so it follows any selection of rows and columns. It is one
-string, since pandas copies ``attrs`` at every step and writes them to Parquet as JSON.
+Word classes must not be counted in the very sentences whose outcome they predict. The keys come
+from a table's columns ``text``, ``document`` and ``sent_id``. They are also noted in its ``attrs``,
+where they follow a selection such as ``table[["verb"]]``. pandas writes ``attrs`` to Parquet, so
+the note holds hashes and no text; and pandas copies it at every step, so it is one string.
 """
 
 import json
 import re
+import unicodedata
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
-_KEY = "source_sentences"
+CAUSATIVES = ("doen", "laten")
+CODED_BY = "coded_by"
+_NOTE = "sentence_keys"
+# Parquet files of release 0.1.0 have the concordance lines themselves under this name.
+_NOTE_OF_LINES = "source_sentences"
 # The word in brackets. A line may hold other brackets, so matches may overlap.
 _KEYWORD = re.compile(r"(?<!\S)(?=\[(\S.{0,99}?)\](?!\S))")
-CAUSATIVES = ("doen", "laten")
+
+
+class Key(NamedTuple):
+    """What one row says of its sentence, hashed. A part that the row lacks is empty.
+
+    ``line`` is the `text_key` of its concordance line, and ``keywords`` those of the words in
+    brackets. ``name`` and ``folders`` are the `name_key` of its ids.
+    """
+
+    line: str
+    keywords: tuple[str, ...]
+    name: str
+    folders: tuple[str, ...]
+
+
+class SentenceKeys(NamedTuple):
+    """The keys of a table's rows, and whether its outcome is the choice among ``CAUSATIVES``."""
+
+    keys: frozenset[Key]
+    is_causative: bool
+
+
+def text_key(text: str) -> str:
+    """Hash a line or a word, in a spelling that survives the tidying of a table."""
+    plain = unicodedata.normalize("NFC", text).strip().lower()
+    return blake2b(plain.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def name_key(document: Any, sent_id: Any) -> tuple[str, tuple[str, ...]]:
+    """Hash a sentence's ids, and apart from them its document's folders, innermost first.
+
+    The folders in a name depend on which folder the corpus was given. ``document`` is None for
+    a table without that column.
+    """
+    *folders, base = ("" if document is None else _plain_id(document)).split("/")
+    sentence = _plain_id(sent_id).removeprefix("".join(f"{folder}/" for folder in folders))
+    name = json.dumps([_plain_id(base), sentence]).encode()
+    return blake2b(name, digest_size=8).hexdigest(), tuple(map(text_key, reversed(folders)))
+
+
+def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
+    """Return the keys of a frame's or Series' sentences, or None if it has none.
+
+    With ``noted``, they include those of the table that ``X`` was selected from, so that the
+    training rows of a split also name the sentences of its test rows.
+    """
+    attrs = getattr(X, "attrs", {}) if noted else {}
+    found = [_from_columns(X)]
+    if _NOTE in attrs:
+        found.append(_decode(attrs[_NOTE]))
+    if _NOTE_OF_LINES in attrs:
+        lines, is_causative = attrs[_NOTE_OF_LINES]
+        rows = tuple((line, None, None) for line in json.loads(lines))
+        found.append(SentenceKeys(_hash_rows(rows), is_causative))
+    known = [each for each in found if each and each.keys]
+    if len(known) < 2:
+        return known[0] if known else None
+    keys = frozenset().union(*(each.keys for each in known))
+    return SentenceKeys(keys, all(each.is_causative for each in known))
+
+
+def note_sentences(table: Any) -> Any:
+    """Note the keys of a frame in its ``attrs``, if it has any, and return it."""
+    if found := sentence_keys(table):
+        table.attrs[_NOTE] = json.dumps([sorted(found.keys), found.is_causative])
+    table.attrs.pop(_NOTE_OF_LINES, None)
+    return table
+
+
+@lru_cache(maxsize=4)
+def _decode(note: str) -> SentenceKeys:
+    rows, is_causative = json.loads(note)
+    keys = (Key(line, tuple(words), name, tuple(folders)) for line, words, name, folders in rows)
+    return SentenceKeys(frozenset(keys), is_causative)
+
+
+def _from_columns(table: Any) -> SentenceKeys | None:
+    columns = list(getattr(table, "columns", ()))
+
+    def values(name: str) -> list:
+        if columns.count(name) != 1:
+            return [None] * len(table)
+        return table[name].to_numpy(dtype=object, na_value=None).tolist()
+
+    if "text" not in columns and "sent_id" not in columns:
+        return None
+    rows = tuple(zip(values("text"), values("document"), values("sent_id"), strict=True))
+    return SentenceKeys(_hash_rows(rows), set(values("construction")) <= set(CAUSATIVES))
+
+
+@lru_cache(maxsize=4)  # A grid search asks for the same rows at every fit.
+def _hash_rows(rows: tuple[tuple[Any, Any, Any], ...]) -> frozenset[Key]:
+    keys = set()
+    for line, document, sent_id in rows:
+        words = tuple(map(text_key, _KEYWORD.findall(line))) if isinstance(line, str) else ()
+        name = ("", ()) if sent_id is None else name_key(document, sent_id)
+        keys.add(Key(text_key(line) if words else "", words, *name))
+    return frozenset(keys - {Key("", (), "", ())})
+
+
+def _plain_id(value: Any) -> str:
+    """Spell an id so that it survives a spreadsheet, where 007 turns into 7 or 7.0."""
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return text.lstrip("0") or "0" if text.isdecimal() else text
+
+
+def coding_of(X: Any) -> str | None:
+    """Return the record of how ``Annotator`` made a table's columns, from its column or note."""
+    if list(getattr(X, "columns", ())).count(CODED_BY) == 1:
+        return ";".join(map(str, X[CODED_BY].dropna().unique())) or None
+    return getattr(X, "attrs", {}).get(CODED_BY)
 
 
 class Note(NamedTuple):
@@ -26,25 +145,7 @@ def keywords(line: Any) -> list[str]:
     return _KEYWORD.findall(line) if isinstance(line, str) else []
 
 
-def note_sentences(table: Any) -> Any:
-    """Note the concordance lines of a frame, if it has any, and return it."""
-    if note := _from_columns(table):
-        table.attrs[_KEY] = list(note)
-    return table
-
-
 def note_of(X: Any) -> Note | None:
-    """Return the note of a frame or Series, or make it anew from a column ``text``."""
-    stored = getattr(X, "attrs", {}).get(_KEY)
-    return Note(*stored) if stored else _from_columns(X)
-
-
-def _from_columns(table: Any) -> Note | None:
-    columns = list(getattr(table, "columns", ()))
-    if columns.count("text") != 1:
-        return None
-    lines = [line for line in table["text"].to_list() if isinstance(line, str) and "[" in line]
-    if not any(map(keywords, lines)):
-        return None
-    labels = set(table["construction"].to_list()) if columns.count("construction") == 1 else {None}
-    return Note(json.dumps(lines), labels <= set(CAUSATIVES))
+    """Return the concordance lines in a frame's column ``text``."""
+    found = _from_columns(X) if "text" in getattr(X, "columns", ()) else None
+    return found and Note(json.dumps([s for s in X["text"] if keywords(s)]), found.is_causative)
