@@ -16,9 +16,11 @@ __getattr__, __dir__, __all__ = lazy_exports(
     for_siblings={
         "_base": ["as_labels", "check_frame", "check_labels"],
         "_blocks": ["row_blocks"],
+        "_design": ["Design", "Factor", "indicators"],
         "_encoding": ["Table", "as_frame", "as_numbers", "distinct_rows", "is_quantity"],
         "_fitting": ["Fitted", "fit_classifier"],
         "_folds": ["Split", "make_splits", "require_columns", "split_off_groups", "without_rows"],
+        "_glm": ["GLMFit", "fit_glm"],
         "_ridge": ["_gram", "_newton"],
         "_simplex": ["simplex_weights"],
         "_stacking": ["cross_fit"],
