@@ -20,7 +20,8 @@ NODES, MASS = np.polynomial.hermite_e.hermegauss(21)
 class Design:
     """Rows with the log odds ``logit(rows)`` plus a normal intercept for each group.
 
-    A draw takes ``n_groups`` whole groups, with replacement.
+    A draw takes ``n_groups`` whole groups, with replacement. Columns whose names start with an
+    underscore act on the outcome but are withheld from the estimator.
     """
 
     def __init__(self, rows, logit, groups=None, n_groups=None, group_sd=0.5, weighting="row"):
@@ -29,14 +30,17 @@ class Design:
         self.sizes = np.bincount(self.groups)
         self.n_groups = n_groups or len(self.sizes)
         self.weights = 1 / self.sizes[self.groups] if weighting == "group" else np.ones(len(rows))
-        self.factors = {c: sorted(set(rows[c])) for c in rows if not is_numeric_dtype(rows[c])}
-        self.variables = list(rows)
+        self.factors = {
+            c: sorted(set(rows[c].dropna())) for c in rows if not is_numeric_dtype(rows[c])
+        }
+        self.shown = [c for c in rows if not c.startswith("_")]
+        self.variables = list(self.shown)
 
     def draw(self, seed):
         rng = np.random.default_rng(seed)
         X, groups = self.sample(rng)
         log_odds = self.logit(X) + self.noise(rng, X, groups)
-        return X, (rng.random(len(X)) < expit(log_odds)).astype(int), groups
+        return X[self.shown], (rng.random(len(X)) < expit(log_odds)).astype(int), groups
 
     def noise(self, rng, X, groups):
         return rng.normal(0, self.group_sd, self.n_groups)[groups]
@@ -64,13 +68,14 @@ class Design:
     def propensity(self, variable):
         """The population's propensities, by a model that is not the estimator's: a logistic one
         with all pairwise interactions (main terms past eight levels), fitted to every row."""
-        terms = Terms(self.rows.drop(columns=variable), pairs=len(self.factors[variable]) <= 8)
+        others = self.rows[self.shown].drop(columns=variable)
+        terms = Terms(others, pairs=len(self.factors[variable]) <= 8 and others.shape[1] < 20)
         model = LogisticRegression(max_iter=2000)
         model.fit(terms(self.rows), self.rows[variable], self.weights)
         return pd.DataFrame(model.predict_proba(terms(self.rows)), columns=model.classes_)
 
     def effect(self, variable, level, reference, estimand="average"):
-        weights = self.weights
+        weights = self.weights * self.rows[variable].notna().to_numpy()
         if estimand == "overlap":
             g = self.propensity(variable)
             weights = weights * g[level] * g[reference] / (g[level] + g[reference])
@@ -132,6 +137,14 @@ class Crossed(Speakers):
         return np.sqrt(2) * super().noise_sd(X)
 
 
+class Primed(Design):
+    """Speakers whose choices were drawn in sequence, so that each row knows the one before."""
+
+    def draw(self, seed):
+        X, groups = self.sample(np.random.default_rng(seed))
+        return X[self.shown], np.where(X["_chosen"], 1, 0), groups
+
+
 class Terms:
     """Logs of the numbers and indicators of the levels, with their pairwise products."""
 
@@ -178,6 +191,82 @@ def speakers(n_groups=20, group_sd=1.5, kind=Speakers):
         return base.logit(X) + 0.7 * (X["Sex"] == "m").to_numpy() + by_verb
 
     return kind(rows, logit, n_groups=n_groups, group_sd=group_sd)
+
+
+def habits():
+    """Sixty speakers of 40 rows, whose one habit sways both their contexts and their choices."""
+    rng, base = np.random.default_rng(0), dative()
+    terms = Terms(base.rows, pairs=False)(base.rows)
+    taste = (terms - terms.mean(axis=0)) @ rng.normal(0, 0.6, terms.shape[1])
+    habit = rng.normal(size=1000)
+    chosen = [rng.choice(len(terms), 40, p=softmax(h * taste)) for h in habit]
+    rows = base.rows.take(np.concatenate(chosen)).reset_index(drop=True)
+    rows["_habit"] = habit.repeat(40)
+
+    def logit(X):
+        return base.logit(X) + 1.5 * X["_habit"].to_numpy()
+
+    return Design(rows, logit, np.arange(1000).repeat(40), n_groups=60)
+
+
+def few_interactions():
+    """Main effects as in the real table, and four interactions of two log odds each."""
+    data = fetch_dative()
+    X = as_text(data.data)
+    terms = Terms(X, pairs=False)
+    main = LogisticRegression(solver="newton-cholesky").fit(terms(X), data.target == "PP")
+
+    def logit(rows):
+        written, short = rows["Modality"] == "written", rows["LengthOfTheme"] <= 2
+        pronoun, new = rows["PronomOfRec"] == "pronominal", rows["AccessOfTheme"] == "new"
+        definite, t = rows["DefinOfTheme"] == "definite", rows["SemanticClass"] == "t"
+        both = np.column_stack([written & pronoun, short & t, definite & pronoun, new & t])
+        return main.decision_function(terms(rows)) + both @ [2, -2, -2, 2]
+
+    return dative(logit=logit)
+
+
+def wide():
+    """Thirty related columns, with small main effects and twenty interactions."""
+    rng, n = np.random.default_rng(0), 30_000
+    latent = rng.normal(size=(n, 3)) @ rng.normal(0, 0.6, (3, 30)) + rng.normal(size=(n, 30))
+    cuts = rng.uniform(0, 1.2, 28)
+    rows = pd.DataFrame({f"x{j}": np.where(latent[:, j] > cuts[j], "b", "a") for j in range(28)})
+    for j in (28, 29):
+        rows[f"length{j}"] = np.ceil(np.exp(0.8 + 0.5 * latent[:, j])).astype(int)
+    rows = as_text(rows)
+    terms = Terms(rows, pairs=False)
+    centre, main = terms(rows).mean(axis=0), rng.normal(0, 0.6, 30)
+    pairs, sizes = rng.integers(30, size=(2, 20)), rng.normal(0, 0.8, 20)
+
+    def logit(X):
+        z = terms(X) - centre
+        return z @ main + (z[:, pairs[0]] * z[:, pairs[1]]) @ sizes
+
+    return Design(rows, logit, n_groups=2000, group_sd=0)
+
+
+def priming(n_rows, strength=0.6, burn_in=5):
+    """Speakers with habits and a sex, 2,400 rows in all. Without a ``burn_in`` of unrecorded
+    choices, a speaker's first row has no previous choice."""
+    rng, n_speakers = np.random.default_rng(0), 200_000 // n_rows
+    speakers = {"Sex": rng.choice(["f", "m"], n_speakers), "_habit": rng.normal(0, 1.2, n_speakers)}
+
+    def logit(X):
+        shown = np.column_stack([X["Sex"] == "m", X["Pronoun"] == "yes", X["Previous"] == "1"])
+        return X["_habit"].to_numpy() + shown @ [1.2, -1, strength] - 0.4
+
+    turns, previous = [], None
+    for _ in range(burn_in + n_rows):
+        pronoun = rng.choice(["no", "yes"], n_speakers)
+        turn = pd.DataFrame(speakers | {"Pronoun": pronoun, "Previous": previous})
+        turn["_chosen"] = rng.random(n_speakers) < expit(logit(turn))
+        previous = np.where(turn["_chosen"], "1", "0")
+        turns.append(turn)
+    rows = pd.concat(turns[burn_in:]).sort_index(kind="stable")
+    groups = rows.index.to_numpy()
+    rows = as_text(rows.reset_index(drop=True)).astype({"_chosen": float})
+    return Primed(rows, logit, groups, n_groups=2400 // n_rows, group_sd=0)
 
 
 def zipf():
@@ -256,6 +345,13 @@ DESIGNS = {
     "dative": dative,
     "dative-groups": lambda: dative(weighting="group"),
     "boosted": lambda: dative(HistGradientBoostingClassifier(max_depth=4, random_state=0)),
+    "interactions": few_interactions,
+    "habits": habits,
+    "30-columns": wide,
+    "priming-5": lambda: priming(5),
+    "priming-10": lambda: priming(10),
+    "priming-40": lambda: priming(40),
+    "no-priming-5": lambda: priming(5, strength=0, burn_in=0),
     "300-rows": lambda: dative(n_groups=122),
     "20-speakers": speakers,
     "8-speakers": lambda: speakers(8),
