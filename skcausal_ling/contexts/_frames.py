@@ -70,9 +70,8 @@ class Frames(SyntacticContext):
 
     def pairs(self, tokens: Tokens) -> Iterator[Pairs]:
         chunk = tokens.chunk
-        is_target = (
-            chunk["upos"].isin(["VERB"]) if tokens.selection.pos is None else tokens.is_target
-        )
+        is_verb = chunk.as_ud()["upos"].isin(["VERB"])
+        is_target = is_verb if tokens.selection.pos is None else tokens.is_target
         # A verb in a sentence without a parse has an unknown frame, not an empty one.
         targets = np.flatnonzero(is_target & ~chunk["deprel"].isin([""]))
         rank = np.full(len(chunk), -1, np.int32)

@@ -1,7 +1,7 @@
 """Links between content words, whichever way a scheme attaches function words.
 
-UD hangs prepositions and complementisers under the word that they introduce. Alpino and Stanford
-put them on top, as Alpino does with coordinators. A link goes through these to the word below.
+UD hangs prepositions and complementisers under the word that they introduce. Alpino puts them
+on top, as it does with coordinators. A link goes through these to the word below.
 """
 
 from collections.abc import Collection
@@ -76,17 +76,15 @@ def content_links(chunk: Chunk, is_wanted: np.ndarray, is_target: np.ndarray) ->
     To save time, edges may be left out unless their dependent is wanted and one end is a target.
     """
     labels, upos = chunk["deprel"], chunk["upos"]
-    is_plain = chunk.scheme == "ud" and not len(chunk.secondary.head)
+    is_plain = chunk.scheme == "ud" and not labels.isin(["obj1", "body", "cnj"]).any()
     if is_plain:
         relevant = is_wanted & (is_target | is_target.take(chunk.head)) & (chunk.head_ids > 0)
         dependent = np.flatnonzero(relevant)
         head, deprel = chunk.head.take(dependent).astype(np.intp), labels.take(dependent)
     else:
         dependent, head, deprel = chunk.edges
-    is_particle = upos.isin(["PART"])
-    case = _first_child(chunk, labels.isin(["case"]) & ~is_particle).take(dependent)
-    is_mark = labels.isin(["mark"]) | (labels.isin(["aux"]) & is_particle)
-    mark = _first_child(chunk, is_mark).take(dependent)
+    case = _first_child(chunk, labels.isin(["case"]) & ~upos.isin(["PART"])).take(dependent)
+    mark = _first_child(chunk, labels.isin(["mark"])).take(dependent)
     links = Links(head, dependent, deprel, case, mark, np.ones(len(head), bool))
     return links if is_plain else _through_function_words(links, chunk)
 
@@ -104,7 +102,11 @@ def _through_function_words(edges: Links, chunk: Chunk) -> Links:
         return edges.relation.isin([relation]) & chunk["upos"].isin(tags)[edges.target]
 
     is_conjunct = below("cnj", ["CCONJ", "PUNCT"])
-    is_object = below("obj1", ["ADP"]) | edges.relation.isin(["pobj"])
+    # In a tree that has a translation, the object is the word that UD puts above the preposition.
+    is_turned = chunk.as_ud().head[edges.target] == edges.filler
+    is_object = (
+        below("obj1", ["ADP"]) | is_turned & chunk["upos"].isin(["ADP", "PART"])[edges.target]
+    )
     is_body = below("body", ["ADP", "CCONJ", "PART", "SCONJ"])
     # The first conjunct heads the others, as in UD.
     first = _first_child(chunk, chunk["deprel"].isin(["cnj"]))[edges.target]

@@ -1,6 +1,6 @@
-"""Levshina and Heylen's relations (their Tables 4 and 5) in Alpino, UD and Stanford labels.
+"""Levshina and Heylen's relations (their Tables 4 and 5) in the labels of Alpino and of UD 2.
 
-The schemes' labels do not clash, so one set of rules serves all three.
+The two schemes' labels do not clash, so one set of rules serves both.
 """
 
 from functools import lru_cache
@@ -25,17 +25,17 @@ MARKERS = {
 _LABELS = {
     "su": "su nsubj csubj",
     "sup": "sup expl",
-    "obj1": "obj1 obj dobj nsubj:pass csubj:pass nsubjpass csubjpass",
+    "obj1": "obj1 obj nsubj:pass csubj:pass",
     "pobj1": "pobj1",
-    "obj2": "obj2 iobj dative",
+    "obj2": "obj2 iobj",
     "se": "se expl:pv",
-    "svp": "svp compound:prt prt",
+    "svp": "svp compound:prt",
     "pc": "pc obl:arg",
-    "me": "me npadvmod",
-    "adv": "advmod neg",
+    "me": "me",
+    "adv": "advmod",
     "predm": "predm",
-    "predc": "predc acomp attr oprd",
-    "invaux": "aux auxpass",
+    "predc": "predc",
+    "invaux": "aux",
 }
 # The commonest labels that have no name in the paper.
 UNNAMED = ("punct", "det", "case", "mark", "cc", "cop", "flat", "fixed", "mwp", "parataxis")
@@ -67,7 +67,7 @@ def _of_noun(kind: str, preposition: bool, marker: str | None, dependent: str) -
     if kind in ("app", "appos"):
         return "app"
     if preposition:
-        return "pmPP" if kind in ("mod", "nmod", "prep") else ""
+        return "pmPP" if kind in ("mod", "nmod") else ""
     attributive = kind == "mod" and marker is None and dependent in ("adjective", "verb")
     return "adj" if attributive or kind == "amod" else ""
 
@@ -79,7 +79,7 @@ def _of_verb(kind: str, preposition: bool, marker: str | None, dependent: str) -
         return "cvom" if marker == "om" or (marker, kind) == ("te", "advcl") else ""
     if kind == "advcl":
         return "predm" if dependent == "adjective" else ""
-    if kind in ("mod", "obl", "nmod", "prep", "agent"):
+    if kind in ("mod", "obl", "nmod"):
         return "advPP" if preposition else "me" if kind in ("obl", "nmod") else "adv"
     return _RELATION_OF.get(kind, "")
 

@@ -22,6 +22,9 @@ class SyntacticContext(Context):
 
     relations: Sequence[str] | None
     on_missing: str
+    # Set by ``prepare``: the names that are the paper's, and whether the others are UD 2's.
+    _paper: Collection[str] = _PAPER_RELATIONS
+    _as_ud = True
 
     def prepare(self, index: Index) -> "SyntacticContext":
         names = self.relations
@@ -30,11 +33,22 @@ class SyntacticContext(Context):
             raise ValueError(f"relations must be a list of names, or None, got {names!r}.")
         if self.on_missing not in _ON_MISSING:
             raise ValueError(f"on_missing must be one of {_ON_MISSING}, got {self.on_missing!r}.")
-        index.require("parse", type(self).__name__)
-        if any(name.removesuffix(INVERSE) in _PAPER_RELATIONS for name in self._names()):
-            index.require("tags", type(self).__name__)
+        user, stems = type(self).__name__, {name.removesuffix(INVERSE) for name in self._names()}
+        index.require("parse", user)
         relations = None if names is None else self._names()
-        return type(self)(**(self.get_params(deep=False) | {"relations": relations}))
+        prepared = type(self)(**(self.get_params(deep=False) | {"relations": relations}))
+        paper = stems.intersection(_PAPER_RELATIONS)
+        if not index.is_translatable and paper <= set(index.relations):
+            paper = set()  # Another scheme has these names too, as TIGER has svp.
+        prepared._paper = paper
+        prepared._as_ud = (
+            index.is_translatable if stems == {"*"} else not index.is_own(stems - paper)
+        )
+        if paper or prepared._as_ud:
+            index.require("ud", user)
+        if paper:
+            index.require("tags", user)
+        return prepared
 
     def check_relations(self, found: Collection[str], index: Index) -> None:
         # A label that the corpus has is no mistake, even if the targets happen to lack it.
@@ -65,16 +79,21 @@ class SyntacticContext(Context):
         """Return the links that lead from a target along the relations asked for."""
         names = self._sought()
         stems = {name.removesuffix(INVERSE) for name in names}
-        paper, own = _split(stems, chunk.scheme)
-        is_wanted = chunk["deprel"].where(
-            lambda label: (paper and label not in UNNAMED) or _matches(own, label)
-        )
-        links = content_links(chunk, is_wanted, is_target)
-        views = [paper_links(links, chunk, paper) if paper else None, links if own else None]
+        paper, own = self._split(stems, chunk.scheme)
+        views: list[Links | None] = [None, None]
+        if paper:
+            trees = chunk.as_ud()
+            links = content_links(trees, ~trees["deprel"].isin(UNNAMED), is_target)
+            views[0] = paper_links(links, trees, paper)
+        if own:
+            trees = chunk.as_ud() if self._as_ud else chunk
+            views[1] = content_links(
+                trees, trees["deprel"].where(partial(_matches, own)), is_target
+            )
         parts = []
         for suffix in ("", INVERSE):
             asked = {n.removesuffix(INVERSE) for n in names if n.endswith(INVERSE) == bool(suffix)}
-            for view, patterns in zip(views, _split(asked, chunk.scheme), strict=True):
+            for view, patterns in zip(views, self._split(asked, chunk.scheme), strict=True):
                 if view is not None and patterns:
                     chosen = view.relation.where(partial(_matches, patterns))
                     view = view.swapped(suffix) if suffix else view
@@ -86,16 +105,15 @@ class SyntacticContext(Context):
         present = {label.removesuffix(INVERSE) for label in links.relation.counts()}
         found = set()
         for name in self._names():
-            paper, own = _split({name.removesuffix(INVERSE)}, scheme)
+            paper, own = self._split({name.removesuffix(INVERSE)}, scheme)
             if present.intersection(paper) or any(_matches(own, label) for label in present):
                 found.add(name)
         return found
 
-
-def _split(names: set[str], scheme: str | None) -> tuple[list[str], list[str]]:
-    """Separate the paper's names, as this scheme can tell them apart, from the scheme's own."""
-    paper = names.intersection(_PAPER_RELATIONS if scheme != "other" else ())
-    return [n if scheme == "alpino" else NEAREST.get(n, n) for n in paper], list(names - paper)
+    def _split(self, names: set[str], scheme: str | None) -> tuple[list[str], list[str]]:
+        """Separate the paper's names, as this scheme can tell them apart, from the others."""
+        paper = names.intersection(self._paper)
+        return [n if scheme == "alpino" else NEAREST.get(n, n) for n in paper], list(names - paper)
 
 
 def _matches(patterns: list[str], label: str) -> bool:

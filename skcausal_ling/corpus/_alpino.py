@@ -13,7 +13,8 @@ from xml.parsers.expat import ErrorString
 
 import numpy as np
 
-from skcausal_ling.corpus._chunk import Chunk, Edges, assemble
+from skcausal_ling.corpus._assembly import assemble
+from skcausal_ling.corpus._chunk import Chunk, Edges
 from skcausal_ling.corpus._column import Column
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import Layout

@@ -20,8 +20,8 @@ from platformdirs import user_cache_path
 from skcausal_ling import __version__
 
 # Part of every key: raise it when what is read or counted changes.
-_REVISION = f"{__version__}/5"
-_OWN_NAME = re.compile(r"[0-9a-f]{40}\.(shard|index|counts|lock|partial)")
+_REVISION = f"{__version__}/6"
+_OWN_NAME = re.compile(r"[0-9a-f]{40}\.(shard|index|counts|vectors|lock|partial)")
 
 Folder = str | os.PathLike[str]
 

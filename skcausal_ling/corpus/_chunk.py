@@ -1,5 +1,6 @@
 """A run of whole sentences as integer columns: what readers make and contexts consume."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,14 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skcausal_ling.corpus._column import STRING, Column, flatten, narrow, ranges, unflatten
-from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._metadata import Notes
-from skcausal_ling.corpus._tagsets import universal_tag
+from skcausal_ling.corpus._translation import to_ud
 
 if TYPE_CHECKING:
     import pandas as pd
 
-STANDARD_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "misc")
 _CONCORDANCE_WIDTH = 20
 
 
@@ -47,8 +46,8 @@ class Chunk:
         Heads as CoNLL numbers them: from 1 within the sentence, 0 for none. See ``head``.
     secondary : Edges
         Edges outside the tree: Alpino's co-indexed nodes.
-    scheme : {"ud", "alpino", "stanford", "other"} or None
-        Whose relation names these are; None without a parse.
+    scheme : str or None
+        Whose relation names these are, as for :attr:`Corpus.scheme`; None without a parse.
     key : str
         Tells this chunk from the others of its corpus.
 
@@ -102,10 +101,38 @@ class Chunk:
             Column.concatenate([self["deprel"].take(dependent), self.secondary.deprel]),
         )
 
+    def as_ud(self) -> "Chunk":
+        """Return the same words with their trees in UD 2, if these are in UD 1 or Stanford's."""
+        return self if self._translated is None else self._translated
+
+    @cached_property
+    def _translated(self) -> "Chunk | None":
+        translated = to_ud(self)
+        return None if translated is self else translated  # A cycle would keep the chunk alive.
+
+    def feature(self, key: str) -> Column:
+        """Return each token's value of a key in ``feats`` or else in ``misc``, such as "Number"."""
+        pattern = rf"(?:^|\|){re.escape(key)}=(?P<value>[^|]*)"
+        feats, misc = (
+            column.relabel(
+                pc.struct_field(pc.extract_regex(column.values, pattern), 0).fill_null("")
+            )
+            for column in (self["feats"], self["misc"])
+        )
+        return feats.replace(feats.isin([""]), misc)
+
     def metadata(self, key: str) -> Column:
         """Return one field of :meth:`sentences` as a column with an entry per sentence."""
-        records = self.notes.records(np.arange(self.n_sentences), [key])
-        return Column.encode([record.get(key, "") for record in records])
+        points = self.notes.turning_points(key, self.n_sentences)
+        column = Column.encode(
+            [record.get(key, "") for record in self.notes.records(points, [key])]
+        )
+        return Column(column.codes.repeat(np.diff(points, append=self.n_sentences)), column.values)
+
+    @property
+    def document_starts(self) -> np.ndarray:
+        """The sentences whose document is not that of the sentence before, from 0 on."""
+        return np.flatnonzero(np.diff(self.metadata("document").codes, prepend=-1))
 
     def sentences(self, indices: Sequence[int] | np.ndarray | None = None) -> "pd.DataFrame":
         """Describe these sentences (by default all), a row each.
@@ -186,58 +213,3 @@ class Chunk:
         secondary = Edges(arrays["dependents"], arrays["heads"], columns.pop(""))
         notes = Notes(arrays["note_sentences"], arrays["notes"], arrays["lasting_notes"])
         return cls(columns, arrays["starts"], arrays["head_ids"].astype(np.int32), notes, secondary)
-
-
-def assemble(
-    columns: dict[str, Column],
-    starts: np.ndarray,
-    notes: Notes,
-    head_ids: np.ndarray | None = None,
-    secondary: Edges | None = None,
-) -> Chunk:
-    """Make a chunk of what a reader found: fill in what follows from the rest, check the trees.
-
-    Raises ``Malformed`` with the index of a token.
-    """
-    n_tokens = int(starts[-1])
-    columns = dict.fromkeys(STANDARD_COLUMNS, Column.empty(n_tokens)) | columns
-    for name in STANDARD_COLUMNS[2:]:
-        if pc.any(pc.equal(columns[name].values, "_")).as_py():
-            values = columns[name].values
-            columns[name] = columns[name].relabel(pc.if_else(pc.equal(values, "_"), "", values))
-    columns["lemma"] = _lemmas(columns["lemma"], columns["form"], starts)
-    # The coarse tags of CoNLL-X are a language's own.
-    columns["upos"] = columns["upos"].map(lambda tag: universal_tag(tag) or tag)
-    untagged = columns["upos"].isin([""])
-    if untagged.any():
-        columns["upos"] = columns["upos"].replace(untagged, columns["xpos"].map(universal_tag))
-    heads = np.zeros(n_tokens, np.int32) if head_ids is None else head_ids
-    chunk = Chunk(columns, starts, heads, notes, secondary or _no_edges())
-    if head_ids is not None:
-        _check_trees(chunk)
-    return chunk
-
-
-def _lemmas(lemma: Column, form: Column, starts: np.ndarray) -> Column:
-    """Use the form where no lemma is given. ``_`` is a word, unless a sentence has no other."""
-    missing = lemma.isin(["", "<unknown>"])
-    blank = lemma.isin(["_"])
-    if blank.any():
-        missing |= np.repeat(np.logical_and.reduceat(blank, starts[:-1]), np.diff(starts))
-    return form if missing.all() else lemma.replace(missing, form)
-
-
-def _check_trees(chunk: Chunk) -> None:
-    lengths = np.diff(chunk.starts)
-    sentence_length = np.repeat(lengths, lengths)
-    for token in np.flatnonzero((chunk.head_ids > sentence_length) | (chunk.head_ids < 0))[:1]:
-        head, length = chunk.head_ids[token], sentence_length[token]
-        raise Malformed(token, f"the head is {head}, but the sentence has {length} words")
-    # Each round doubles the distance climbed; the extra entry is where roots end up and stay.
-    ancestor = np.append(chunk.head, np.int32(-1))
-    for _ in range(int(lengths.max(initial=0)).bit_length()):
-        ancestor = ancestor.take(ancestor)
-        if ancestor.max() < 0:
-            return
-    for token in ancestor[ancestor >= 0][:1]:
-        raise Malformed(token, "the heads form a cycle: this word is its own ancestor")

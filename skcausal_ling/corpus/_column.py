@@ -37,7 +37,12 @@ class Column:
     @classmethod
     def empty(cls, length: int) -> "Column":
         """Return a column without annotation."""
-        return cls(np.zeros(length, np.int32), pa.array([""], STRING))
+        return cls.repeat("", length)
+
+    @classmethod
+    def repeat(cls, string: str, length: int) -> "Column":
+        """Return a column with one value throughout."""
+        return cls(np.zeros(length, np.int32), pa.array([string], STRING))
 
     @classmethod
     def concatenate(cls, columns: list["Column"]) -> "Column":
@@ -74,16 +79,16 @@ class Column:
         """Tell for each entry whether it is one of ``strings``."""
         listed = pa.array(list(strings), STRING)
         if len(listed) == 1:  # Comparing is quicker than hashing.
-            return self._spread(pc.equal(self.values, listed[0]))
-        return self._spread(pc.is_in(self.values, listed))
+            return self.flagged(pc.equal(self.values, listed[0]))
+        return self.flagged(pc.is_in(self.values, listed))
 
     def matches(self, regex: str) -> np.ndarray:
         """Tell for each entry whether the (RE2) regular expression is found in it."""
-        return self._spread(pc.match_substring_regex(self.values, regex))
+        return self.flagged(pc.match_substring_regex(self.values, regex))
 
     def where(self, predicate: Callable[[str], object]) -> np.ndarray:
         """Tell for each entry whether it satisfies ``predicate``."""
-        return self._spread(
+        return self.flagged(
             pa.array([bool(predicate(s)) for s in self.values.to_pylist()], pa.bool_())
         )
 
@@ -106,7 +111,8 @@ class Column:
         codes = np.where(mask, other.codes + len(self.values), self.codes)
         return self._merged(codes, pa.concat_arrays([self.values, other.values]))
 
-    def _spread(self, flags: pa.Array) -> np.ndarray:
+    def flagged(self, flags: pa.Array) -> np.ndarray:
+        """Given a flag for each distinct value, return that of each entry."""
         table = flags.to_numpy(zero_copy_only=False)
         hits = np.flatnonzero(table).tolist()
         if len(hits) > 4:
@@ -120,6 +126,13 @@ class Column:
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Concatenate ``arange(start, start + length)`` over all starts and lengths."""
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+
+
+def chain_ends(step: np.ndarray) -> np.ndarray:
+    """Follow each index's steps up to an index that leads to itself, doubling the stride."""
+    while not np.array_equal(further := step[step], step):
+        step = further
+    return step
 
 
 def spans(

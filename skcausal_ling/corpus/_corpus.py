@@ -4,7 +4,8 @@ import codecs
 import copy
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -12,11 +13,10 @@ from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from skcausal_ling._progress import progress
-from skcausal_ling._provenance import Note
 from skcausal_ling._recent import Recent
 from skcausal_ling.corpus._cache import Cache, Folder, cache_size, clear_cache
 from skcausal_ling.corpus._chunk import Chunk
-from skcausal_ling.corpus._exclusion import Exclusion, plus_noted
+from skcausal_ling.corpus._exclusion import Exclusion
 from skcausal_ling.corpus._files import File, Text, list_files
 from skcausal_ling.corpus._index import Index, MissingShard, Shard, index_chunks, read_files
 from skcausal_ling.corpus._layout import FORMATS, Options
@@ -97,6 +97,8 @@ class Corpus:
         )
         self._in_memory: Index | None = None
         self._excluded: Exclusion = Exclusion()
+        self._as_ud = False
+        self._pinned: Index | None = None
 
     @classmethod
     def from_sentences(
@@ -168,7 +170,7 @@ class Corpus:
 
         A rare word's contexts would else include the very sentence whose outcome is predicted.
         Word classes do this by themselves for a table from ``find_datives`` or
-        ``find_occurrences``; call it for a table that was joined or made in another way.
+        ``find_occurrences``; call it for a table that was made in another way.
 
         Parameters
         ----------
@@ -184,14 +186,57 @@ class Corpus:
         >>> corpus.without(pd.DataFrame({"sent_id": ["x"]})).n_words
         1
         """
-        rest = copy.copy(self)
-        rest._excluded = self._excluded.plus(table)
-        return rest
+        return self._view(_excluded=self._excluded.plus(table), _pinned=None)
 
-    def _without_noted(self, note: Note) -> Self:
-        rest = copy.copy(self)
-        rest._excluded = plus_noted(self._excluded, note)
-        return rest
+    def _without_noted(self, note: Any) -> Self:
+        import json
+
+        import pandas as pd
+
+        from skcausal_ling._provenance import sentence_keys
+
+        return self.without(sentence_keys(pd.DataFrame({"text": json.loads(note.lines)})))
+
+    def as_ud(self, user: str = "as_ud") -> Self:
+        """Return the corpus with its trees in UD 2, as recipes and contexts read them.
+
+        UD 1 and spaCy's English labels are translated; UD 2 and Alpino's stay as they are. Any
+        other scheme is an error.
+
+        Parameters
+        ----------
+        user : str
+            What needs UD, to be named in that error.
+
+        Examples
+        --------
+        >>> words = [("go", "VERB", 0, "ROOT"), ("to", "ADP", 1, "prep"), ("it", "PRON", 2, "pobj")]
+        >>> keys = ["form", "upos", "head", "deprel"]
+        >>> corpus = Corpus.from_sentences([[dict(zip(keys, word)) for word in words]])
+        >>> next(corpus.as_ud().chunks())["deprel"].strings().tolist()
+        ['root', 'case', 'obl']
+        """
+        self.require("ud", user)
+        return self if self._as_ud else self._view(_as_ud=True, _pinned=None)
+
+    def for_relations(self, relations: Collection[str], user: str) -> Self:
+        """Return the corpus itself if these relations are its own, and else :meth:`as_ud`.
+
+        :meta private:
+        """
+        return self if self.index().is_own(relations) else self.as_ud(user)
+
+    def pinned(self) -> Self:
+        """Return a handle on the text as it is now, which later edits of the files do not reach.
+
+        :meta private:
+        """
+        return self._view(_pinned=self.index())
+
+    def _view(self, **changes: Any) -> Self:
+        view = copy.copy(self)
+        vars(view).update(changes)
+        return view
 
     def __sklearn_clone__(self) -> Self:
         return self
@@ -216,6 +261,11 @@ class Corpus:
         return self.index().n_sentences
 
     @property
+    def n_left_out(self) -> int:
+        """The number of sentences that :meth:`without` has found and left out."""
+        return self.index().n_left_out
+
+    @property
     def tags(self) -> dict[str, int]:
         """How often each universal part of speech occurs."""
         return dict(self.index().tags)
@@ -223,16 +273,29 @@ class Corpus:
     @property
     def relations(self) -> dict[str, int]:
         """How often each dependency relation occurs."""
-        return dict(self.index().relations)
+        index = self.index()
+        if not self._as_ud:
+            return dict(index.relations)
+        counts = self.map(lambda chunk: Counter(chunk["deprel"].counts()), index=index)
+        return dict(sum(counts, Counter()).most_common())
 
     @property
     def scheme(self) -> str | None:
-        """``"ud"``, ``"alpino"``, ``"stanford"``, ``"other"``, ``"mixed"``, or None if unparsed."""
+        """Whose relation names the parse has, or None without a parse.
+
+        One of ``"ud"``, ``"ud1"``, ``"stanford"`` (also spaCy's English), ``"alpino"``,
+        ``"sud"``, ``"tiger"``, ``"other"`` and ``"mixed"``.
+        """
         schemes = self.index().schemes
         return "mixed" if len(schemes) > 1 else next(iter(schemes), None)
 
+    @property
+    def is_translatable(self) -> bool:
+        """Whether there is a parse that the recipes and the paper's contexts can read."""
+        return self.index().is_translatable
+
     def require(self, annotation: str, user: str) -> None:
-        """Raise an error that names ``user`` unless there is a ``"parse"``, or ``"tags"``."""
+        """Raise an error that names ``user`` without ``"tags"``, a ``"parse"`` or ``"ud"``."""
         self.index().require(annotation, user)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -299,6 +362,8 @@ class Corpus:
     def index(self, n_jobs: int | None = None, verify: bool = False) -> Index:
         """Bring the cache up to date with the files, and return the list of shards.
 
+        Its ``key`` is a fingerprint of the text: any edit changes it.
+
         Parameters
         ----------
         n_jobs : int, optional
@@ -307,9 +372,12 @@ class Corpus:
             Check every cached shard now, and not only when it is used.
         """
         n_jobs, cache = self.n_jobs if n_jobs is None else n_jobs, Cache.at(self.cache)
+        if self._pinned is not None and not verify:
+            return self._pinned
+        if self._as_ud:
+            return self._view(_as_ud=False, _pinned=None).index(n_jobs, verify).as_ud()
         if self._excluded:
-            whole = copy.copy(self)
-            whole._excluded = Exclusion()
+            whole = self._view(_excluded=Exclusion(), _pinned=None)
             index = whole.index(n_jobs, verify)
             search = partial(whole.map, n_jobs=n_jobs, index=index)
             apply = partial(self._excluded.apply, index, cache, search)

@@ -5,11 +5,13 @@ not changed is known by its record. Any other is read again, but of its shards, 
 by their text, only the missing ones are parsed.
 """
 
+import copy
+import fnmatch
 import json
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -26,7 +28,14 @@ from skcausal_ling.corpus._layout import Options
 from skcausal_ling.corpus._metadata import Carried, latest
 from skcausal_ling.corpus._parallel import parallel_map
 from skcausal_ling.corpus._pieces import Piece, batches, join, parse
-from skcausal_ling.corpus._tagsets import scheme_of
+from skcausal_ling.corpus._schemes import (
+    LABELS,
+    NAMES,
+    TRANSLATED,
+    USABLE,
+    schemes_of,
+    universal_part,
+)
 
 # Opening a file costs about as much as parsing this many bytes.
 _FILE_OVERHEAD = 4096
@@ -74,11 +83,12 @@ class Shard:
     carried: Carried
     scheme: str | None
     dropped: tuple[int, ...] = ()
+    as_ud: bool = False
 
     @property
     def chunk_key(self) -> str:
         """The key of the chunk that :meth:`load` returns."""
-        return content_key(self.key, self.carried, self.dropped)
+        return content_key(self.key, self.carried, self.dropped, self.as_ud)
 
     def load(self, cache: Cache) -> Chunk:
         """Return the chunk, with what it inherits from the rest of the corpus."""
@@ -88,7 +98,8 @@ class Shard:
         chunk = Chunk.from_arrays(unpack(payload))
         notes = replace(chunk.notes, carried=self.carried)
         chunk = replace(chunk, notes=notes, scheme=self.scheme, key=self.chunk_key)
-        return chunk.without(self.dropped) if self.dropped else chunk
+        chunk = chunk.without(self.dropped) if self.dropped else chunk
+        return chunk.as_ud() if self.as_ud else chunk
 
 
 class Index:
@@ -99,15 +110,19 @@ class Index:
         self.key = content_key([summary.key for summary in summaries])
         self.set_totals(summaries)
         schemes = {
-            format: scheme_of(_total(s.relations for s in summaries if s.format == format))
+            format: schemes_of(_total(s.relations for s in summaries if s.format == format))
             for format in {summary.format for summary in summaries}
         }
-        self.schemes = {scheme for scheme in schemes.values() if scheme}
+        self.schemes = set(chain.from_iterable(schemes.values()))
+        self.n_left_out = 0
         self.shards: list[Shard] = []
         carried: Carried = []
         for summary, payload in stored:
             if summary.n_words:
-                self.shards.append(Shard(summary.key, payload, carried, schemes[summary.format]))
+                # Translation leaves UD 2 alone, so a mixture goes by the scheme that needs it.
+                found = schemes[summary.format]
+                scheme = next(chain((s for s in TRANSLATED if s in found), found), None)
+                self.shards.append(Shard(summary.key, payload, carried, scheme))
             notes = latest(carried + summary.open_notes)
             carried = [(sentence - summary.n_sentences, line) for sentence, line in notes]
 
@@ -120,14 +135,51 @@ class Index:
         self.fine_tags = _total(summary.fine_tags for summary in summaries)
         self.relations = _total(summary.relations for summary in summaries)
 
+    @property
+    def is_translatable(self) -> bool:
+        """Whether there is a parse, and all of it is in UD or Alpino or can be put in UD."""
+        return set() < self.schemes <= set(USABLE)
+
     def require(self, annotation: str, user: str) -> None:
-        """Raise unless the corpus has a ``"parse"``, or ``"tags"``."""
-        if not {"parse": self.relations, "tags": self.tags}[annotation]:
-            lacks = "dependency parse" if annotation == "parse" else "known part-of-speech tags"
+        """Raise unless the corpus has ``"tags"``, a ``"parse"``, or one in ``"ud"`` or Alpino."""
+        if not (self.tags if annotation == "tags" else self.relations):
+            lacks = "known part-of-speech tags" if annotation == "tags" else "dependency parse"
             raise ValueError(
                 f"{user} needs a corpus with annotation, but this one has no {lacks}. Annotate it "
-                "(with spaCy, say, for Corpus.from_spacy), or name its columns with columns=."
+                "with `skcausal-ling parse` (spaCy), or name its columns with columns=."
             )
+        for scheme in sorted(self.schemes.difference(USABLE)) if annotation == "ud" else ():
+            raise ValueError(
+                f"{user} needs a parse in Universal Dependencies (UD), spaCy's English labels or "
+                f"Alpino's, but {'part of ' * (len(self.schemes) > 1)}this corpus follows "
+                f"{NAMES[scheme]}, which cannot be translated. Parse it with a model trained on "
+                f"UD, or ask for its own relations: {', '.join(list(self.relations)[:40])}."
+            )
+
+    def is_own(self, relations: Collection[str]) -> bool:
+        """Tell whether these relations are meant as the corpus has them, and not as in UD 2.
+
+        They are if the corpus has them all, or if it has one that UD 2 lacks. Names may hold
+        ``*``.
+        """
+        found = {name for name in relations if fnmatch.filter(self.relations, name)}
+        if not self.is_translatable:  # Such a scheme may share a few names with UD, as det.
+            return not any(_is_ud(name) for name in set(relations) - found)
+        if not all(map(_is_ud, found)):
+            return True
+        return bool(found) and found == set(relations) and len(self.schemes) == 1
+
+    def as_ud(self) -> "Index":
+        """Return the index of the same shards, which translate their trees when loaded."""
+        index = copy.copy(self)
+        index.key = content_key(self.key, "ud")
+        index.schemes = {"ud" if scheme in TRANSLATED else scheme for scheme in self.schemes}
+        index.shards = [replace(shard, as_ud=True) for shard in self.shards]
+        return index
+
+
+def _is_ud(relation: str) -> bool:
+    return bool(fnmatch.filter([*LABELS["ud"], "root", "punct"], universal_part(relation)))
 
 
 def _total(counts: Iterable[dict[str, int]]) -> dict[str, int]:

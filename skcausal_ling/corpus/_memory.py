@@ -7,7 +7,8 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from skcausal_ling.corpus._chunk import STANDARD_COLUMNS, Chunk, assemble
+from skcausal_ling.corpus._assembly import STANDARD_COLUMNS, assemble
+from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._column import STRING, Column
 from skcausal_ling.corpus._errors import CorpusFormatError, Malformed
 from skcausal_ling.corpus._metadata import FILE_MARK, Carried, Notes

@@ -18,7 +18,7 @@ from skcausal_ling.corpus._column import STRING, ranges
 
 FILE_MARK = "\0"
 _ID = "# sent_id = "
-_DOCUMENT_COMMENTS = ("newdoc", "newpar", "meta::", "doc_id")
+_DOCUMENT_COMMENTS = ("newdoc", "newpar", "meta::", "doc_id", "global.")
 _LASTING = rf"^(\x00|#\s*({'|'.join(_DOCUMENT_COMMENTS)})|</?([^s/]|s[^\s>/]))"
 _TAG = re.compile(r"<(/?)([^\s>/]*)")
 _ATTRIBUTE = re.compile(r"""(?<=\s)([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
@@ -59,6 +59,13 @@ class Notes:
         sentences = np.array([sentence for sentence, _ in notes], np.int64)
         return cls.read(sentences, pa.array([line for _, line in notes], STRING))
 
+    def only(self, remains: np.ndarray) -> "Notes":
+        """Renumber the sentences that remain, and drop the notes that are only about the others."""
+        keep = np.append(remains, True)[self.sentences]
+        keep[self.lasting] = True
+        numbers = np.append(0, np.cumsum(remains))
+        return self.read(numbers[self.sentences[keep]], self.lines.filter(keep))
+
     def still_open(self) -> Carried:
         """Return the notes that bear on later chunks."""
         return latest(self._select(self.lasting))
@@ -97,6 +104,16 @@ class Notes:
         others = np.setdiff1d(owners, owners[listed.to_numpy(zero_copy_only=False)])
         every = np.arange(n_sentences) if self.kept is None else self.kept
         return np.flatnonzero(~np.isin(every, others))
+
+    def turning_points(self, key: str, n_sentences: int) -> np.ndarray:
+        """List the sentences at which a field may differ from that of the sentence before."""
+        every = np.arange(n_sentences) if self.kept is None else self.kept
+        starts = [*(line for _, line in self.carried), *self.lines[:1].to_pylist()]
+        if key == "sent_id" or (key == "document" and FILE_MARK in starts):
+            return np.arange(n_sentences)  # These default to the number of the sentence.
+        noted = self.sentences[_found(self.lines, _may_state([key]) + r"|^#\s*new(doc|par)")]
+        points = np.unique(every.searchsorted(np.concatenate([[0], noted, noted + 1])))
+        return points[points < n_sentences]
 
     def _in_force(self, sentences: np.ndarray) -> np.ndarray:
         """The lasting lines, less the ids that another replaces before any of these sentences."""
@@ -168,7 +185,8 @@ class _Scope:
             key, has_value, value = line[1:].partition("=")
             key, value = "_".join(key.split()), value.strip()
             if key in ("newdoc", "newdoc_id"):
-                self.document = {"newdoc_id": value or self._number(sentence)}
+                self.document = {k: v for k, v in self.document.items() if k.startswith("global.")}
+                self.document["newdoc_id"] = value or self._number(sentence)
             elif key == "newpar":
                 self.document.pop("newpar_id", None)
             elif has_value and key != "global.columns":

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._chunk import Chunk, assemble
+from skcausal_ling.corpus._assembly import assemble
+from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._column import STRING, Column, spans
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import BLOCK_TAGS, MAJOR_TAGS, SENTENCE_ENDS, Layout
@@ -61,6 +62,11 @@ class _Lines:
         has_two = (units < 10) & (third == _TAB)
         numbers = tens * (second == _TAB) + (tens * np.uint8(10) + units) * has_two
         return (numbers * (tens < 10)).astype(np.int32)
+
+    def width(self, lines: np.ndarray, position: int) -> np.ndarray:
+        """Count the bytes of a field."""
+        field = self.first_field.take(lines) + position
+        return self.field_bounds[field + 1] - self.field_bounds[field] - 1
 
     def blank(self) -> np.ndarray:
         blank = self.length == 1
@@ -125,7 +131,9 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
     note_lines = np.flatnonzero(is_note)
     notes = Notes.read(np.searchsorted(words[starts[:-1]], note_lines), lines.text(note_lines))
     try:
-        for token in np.flatnonzero(form.isin([""]))[:1]:
+        blanks = np.flatnonzero(form.isin([""]))
+        position = names.index(next(n for n in ("form", "lemma", "lempos") if n in names))
+        for token in blanks[lines.width(words[blanks], position) == 0][:1]:  # Else it is a space.
             raise Malformed(token, "the word is empty")
         if ids is not None:
             _check_ids(ids, starts)

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._chunk import Chunk, assemble
+from skcausal_ling.corpus._assembly import assemble
+from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._column import STRING, Column, ranges, spans
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import SENTENCE_ENDS, Layout

@@ -60,10 +60,12 @@ def test_other_encodings_are_read_when_named(corpus_of, encoding):
     assert read_back(corpus) == SENTENCES
 
 
-def test_an_underscore_is_a_word_unless_no_lemma_is_given():
-    lines = "1\ta\t{}\t_\t_\t_\t_\t_\t_\t_\n2\tb\t_\t_\t_\t_\t_\t_\t_\t_\n\n"
-    corpus = Corpus.from_string(lines.format("x") + lines.format("_"))
-    assert values(corpus, "lemma") == [["x", "_"], ["a", "b"]]
+@pytest.mark.parametrize("mark", ["_", "<unknown>", "UNKNOWN", "@card@", "-PRON-"])
+def test_the_form_stands_in_for_an_unknown_lemma(mark):
+    words = [("a", "x"), ("b", mark), ("_", "_")]
+    lines = (f"{i}\t{form}\t{lemma}" + "\t_" * 7 for i, (form, lemma) in enumerate(words, 1))
+    corpus = Corpus.from_string("\n".join(lines))
+    assert values(corpus, "lemma") == [["x", "b", "_"]]
     assert corpus.scheme is None
 
 

@@ -141,7 +141,7 @@ def test_spacy_docs():
         assert values(corpus, "head") == [[2, 0, 2], [0]] * 2
         assert ([m["document"] for m in metadata(corpus)], corpus.scheme) == (
             list("1122"),
-            "stanford",
+            "ud1",
         )
 
 
