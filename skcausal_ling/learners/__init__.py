@@ -1,29 +1,31 @@
-"""Classifiers that take a mixed table as it comes, and the super learner that combines them."""
+"""Learners that take a mixed table as it comes, and the super learner that combines them."""
 
 from skcausal_ling._lazy import lazy_exports
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
-        "_boosting": ["BoostingClassifier"],
+        "_boosting": ["BoostingClassifier", "BoostingRegressor"],
         "_forest": ["ForestClassifier"],
         "_libraries": ["library"],
         "_ndl": ["NDLClassifier"],
         "_polymars": ["PolyMARSClassifier"],
-        "_ridge": ["RidgeLogisticClassifier"],
-        "_super_learner": ["SuperLearnerClassifier"],
+        "_ridge": ["RidgeLogisticClassifier", "RidgeRegressor"],
+        "_super_learner": ["SuperLearnerClassifier", "SuperLearnerRegressor"],
     },
     for_siblings={
         "_base": ["as_labels", "check_frame", "check_labels"],
         "_blocks": ["row_blocks"],
         "_design": ["Design", "Factor", "indicators"],
         "_encoding": ["Table", "as_frame", "as_numbers", "distinct_rows", "is_quantity"],
-        "_fitting": ["Fitted", "fit_classifier"],
+        "_families": ["FAMILIES"],
+        "_fitting": ["Fitted", "fit_classifier", "fit_learner"],
         "_folds": ["Split", "make_splits", "require_columns", "split_off_groups", "without_rows"],
         "_glm": ["GLMFit", "fit_glm"],
+        "_numbers": ["NumberScale"],
         "_ridge": ["_gram", "_newton"],
         "_simplex": ["simplex_weights"],
         "_stacking": ["cross_fit"],
-        "_terms": ["MANY_LEVELS", "is_long_tailed", "log_shift"],
+        "_terms": ["MANY_LEVELS", "Terms", "is_long_tailed", "log_shift"],
     },
 )

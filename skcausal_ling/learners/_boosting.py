@@ -2,60 +2,56 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from scipy.special import expit
 
-from skcausal_ling.learners._base import TableClassifier
-from skcausal_ling.learners._encoding import Table
-from skcausal_ling.learners._leaves import scores_by_value
+from skcausal_ling.learners._base import Means, ScoringModel, TableClassifier, TableRegressor
+from skcausal_ling.learners._encoding import Table, cut_points
+from skcausal_ling.learners._leaves import Leaves
+from skcausal_ling.learners._numbers import tail_side
 
-# Below these, LightGBM predicts a varied table sooner than its trees can be taken apart.
-_MANY_VALUES, _MANY_ROWS = 16, 50_000
+_BINS = 63
 
 
-class BoostingClassifier(TableClassifier):
-    """LightGBM on the distinct rows of a mixed table, with trees that grow with the data.
-
-    Parameters
-    ----------
-    n_estimators : int, default=120
-        Rounds of boosting.
-    learning_rate : float, default=0.08
-        Shrinkage of each round.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"recipient": ["pronoun", "noun"] * 50})
-    >>> BoostingClassifier().fit(X, ["DO", "PD"] * 50).predict(X[:2]).tolist()
-    ['DO', 'PD']
-    """
-
+class _Boosting(ScoringModel):
     def __init__(self, n_estimators: int = 120, learning_rate: float = 0.08) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
 
     def fit_counts(self, table: Table, counts: np.ndarray) -> None:
+        self._units, n_classes = None, counts.shape[1]
+        self._learn_bins(table, counts.sum(axis=1), counts)
+        rows, labels = np.nonzero(counts)
+        task = {"objective": "multiclass", "num_class": n_classes}
+        task = task if n_classes > 2 else {"objective": "binary"}
+        self._train(table.take(rows), labels, counts[rows, labels], task, 1.0)
+
+    def fit_means(self, table: Table, means: Means) -> None:
+        self._units = means.centre, means.spread
+        self._learn_bins(table, means.weights, (means.weights * means.y)[:, None])
+        # A row's curvature is 1 under squared error, and at most 1/4 under log loss.
+        self._train(table, means.y, means.weights, {"objective": "regression"}, 4.0)
+
+    def _train(
+        self, table: Table, y: np.ndarray, weights: np.ndarray, task: dict[str, Any], unit: float
+    ) -> None:
         import lightgbm  # loaded here: it would slow the import of every other estimator
 
         if self.n_estimators < 1 or self.learning_rate <= 0:
             raise ValueError(f"n_estimators and learning_rate must be positive in {self!r}.")
-        rows, labels = np.nonzero(counts)
-        n_classes = counts.shape[1]
-        row = min(len(rows) / counts.sum(), 1)  # one original row, as LightGBM counts
-        params = {
-            "objective": "binary" if n_classes == 2 else "multiclass",
-            "num_class": 1 if n_classes == 2 else n_classes,
+        row = min(len(y) / weights.sum(), 1)  # one original row, as LightGBM counts
+        params = task | {
             "learning_rate": self.learning_rate,
-            "num_leaves": int(np.clip(np.sqrt(counts.sum()) / 7, 4, 48)),
+            "num_leaves": int(np.clip(np.sqrt(weights.sum()) / 7, 4, 48)),
             # One row here may stand for many, so sizes are limited by weight and not by count.
             "min_data_in_leaf": 0,
             "min_data_in_bin": 1,
             "min_data_per_group": int(np.ceil(10 * row)),
             "cat_smooth": 10 * row,
-            "min_sum_hessian_in_leaf": 1.0,
-            "lambda_l2": 3.0,
-            "max_bin": 63,
+            "min_sum_hessian_in_leaf": unit,
+            "lambda_l2": 3 * unit,
+            "max_bin": _BINS + 2,
             "max_cat_to_onehot": 8,
             "feature_pre_filter": False,
             "enable_bundle": False,
@@ -66,43 +62,129 @@ class BoostingClassifier(TableClassifier):
         }
         factors = [j for j, column in enumerate(table.columns) if column.known > 2]
         data = lightgbm.Dataset(
-            table.values[rows],
-            labels,
-            weight=counts[rows, labels],
-            categorical_feature=factors,
-            params=params,
+            self._matrix(table), y, weight=weights, categorical_feature=factors, params=params
         )
         self.booster_ = lightgbm.train(params, data, self.n_estimators, keep_training_booster=True)
         self.booster_.free_dataset()
-        self.stand_ins_ = {
-            j: _most_ordinary(table.values[:, j].astype(np.intp), counts)
-            for j, column in enumerate(table.columns)
-            if not column.is_numeric
-        }
+        self._leaves: Leaves | None = None
 
-    def predict_table(self, table: Table) -> np.ndarray:
-        p = np.asarray(self.booster_.predict(self._matrix(table), num_threads=1))
-        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+    def _learn_bins(self, table: Table, weights: np.ndarray, sums: np.ndarray) -> None:
+        """LightGBM's own bins start at zero, so its trees would depend on a number's origin."""
+        self._cuts: dict[int, tuple[float, np.ndarray]] = {}
+        self._stand_ins: dict[int, int] = {}
+        for j, (column, values) in enumerate(zip(table.columns, table.values.T, strict=True)):
+            if column.is_numeric:
+                side = tail_side(values, weights)
+                self._cuts[j] = side, _between(side * values, weights)
+            else:
+                self._stand_ins[j] = _most_ordinary(values.astype(np.intp), weights, sums)
+        self._encodings = table.columns
 
-    def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
-        few = len(values) < _MANY_VALUES or len(values) * len(table) < _MANY_ROWS
-        if few or self.booster_.num_model_per_iteration() > 1:
-            return super().predict_varied(table, j, values)
-        levels = self._matrix(table.take(slice(1)).varied(j, values))[:, j]
-        p = expit(scores_by_value(self.booster_, self._matrix(table), j, levels).ravel())
-        return np.column_stack([1 - p, p])
+    def _bins(self, j: int, values: np.ndarray) -> np.ndarray:
+        """A level's code, or a number's bin from 1 up, with 0 for a missing number."""
+        column = self._encodings[j]
+        if j in self._stand_ins:
+            return np.where(values < column.known, values, self._stand_ins[j]).astype(np.intp)
+        side, cuts = self._cuts[j]
+        missing = 0 if column.has_missing else np.searchsorted(cuts, side * column.fill) + 1
+        return np.where(np.isnan(values), missing, np.searchsorted(cuts, side * values) + 1)
 
     def _matrix(self, table: Table) -> np.ndarray:
-        values = table.values.copy()
-        for j, level in self.stand_ins_.items():
-            values[values[:, j] >= table.columns[j].known, j] = level
-        return values
+        matrix = np.empty(table.values.shape, np.float32, order="F")
+        for j, values in enumerate(table.values.T):
+            matrix[:, j] = bins = self._bins(j, values)
+            if j in self._cuts:
+                matrix[bins == 0, j] = np.nan
+        return matrix
+
+    def _scores(self, table: Table) -> np.ndarray:
+        scores = self.booster_.predict(self._matrix(table), raw_score=True, num_threads=1)
+        return np.reshape(scores, (len(table), -1))
+
+    def _change(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
+        if self._leaves is None:
+            self._leaves = Leaves(self.booster_)
+        return self._leaves.change(
+            lambda k: self._bins(k, table.values[:, k]), j, self._bins(j, values)
+        )
 
 
-def _most_ordinary(codes: np.ndarray, counts: np.ndarray) -> int:
+class BoostingClassifier(_Boosting, TableClassifier):
+    """LightGBM on the distinct rows of a mixed table, with trees that grow with the data.
+
+    Parameters
+    ----------
+    n_estimators : int, default=120
+        Rounds of boosting.
+    learning_rate : float, default=0.08
+        Shrinkage of each round.
+
+    Attributes
+    ----------
+    booster_ : lightgbm.Booster
+        The trees. They see each number as one of up to 63 quantile groups.
+
+    See Also
+    --------
+    BoostingRegressor : The same for a numeric outcome.
+
+    References
+    ----------
+    Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. *NIPS* 30.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"recipient": ["pronoun", "noun"] * 50})
+    >>> BoostingClassifier().fit(X, ["DO", "PD"] * 50).predict(X[:2]).tolist()
+    ['DO', 'PD']
+    """
+
+
+class BoostingRegressor(_Boosting, TableRegressor):
+    """LightGBM for a numeric outcome, on the distinct rows of a mixed table.
+
+    Parameters
+    ----------
+    n_estimators : int, default=120
+        Rounds of boosting.
+    learning_rate : float, default=0.08
+        Shrinkage of each round.
+
+    Attributes
+    ----------
+    booster_ : lightgbm.Booster
+        The trees. They see each number as one of up to 63 quantile groups.
+
+    See Also
+    --------
+    BoostingClassifier : The same for labels.
+
+    References
+    ----------
+    Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. *NIPS* 30.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"order": ["canonical", "scrambled"] * 50})
+    >>> BoostingRegressor().fit(X, [6, 3] * 50).predict(X[:2]).round(1).tolist()
+    [6.0, 3.0]
+    """
+
+
+def _between(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Cuts halfway between neighbouring values: between all, or at quantiles if they are many."""
+    distinct = np.unique(values[~np.isnan(values)])
+    below = distinct[:-1] if len(distinct) <= _BINS else cut_points(values, weights, _BINS)
+    # A hair off the middle, where a new value may lie and rounding would choose its side.
+    return below + 0.500001 * (distinct[np.searchsorted(distinct, below) + 1] - below)
+
+
+def _most_ordinary(codes: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> int:
     """The level that stands in for unseen ones, which the trees would send to an arbitrary side:
-    the one whose class shares are most surely close to the overall ones."""
-    totals = np.column_stack([np.bincount(codes, column) for column in counts.T])
-    sizes = np.maximum(totals.sum(axis=1), 1e-12)
-    gaps = totals / sizes[:, None] - counts.sum(axis=0) / counts.sum()
+    the one whose mean outcome is most surely close to the overall mean."""
+    totals = np.column_stack([np.bincount(codes, column) for column in sums.T])
+    sizes = np.maximum(np.bincount(codes, weights), 1e-12)
+    gaps = totals / sizes[:, None] - sums.sum(axis=0) / weights.sum()
     return int(np.argmin((gaps**2).sum(axis=1) + 0.5 / sizes))

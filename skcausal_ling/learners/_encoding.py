@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -61,7 +61,7 @@ def cut_points(values: np.ndarray, weights: np.ndarray, n_groups: int) -> np.nda
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Encoding:
     """How one column is encoded.
 
     A categorical column lists its ``levels``, the most frequent first, so that codes depend on
@@ -87,7 +87,7 @@ class Column:
         return f"{self.name} missing" if pd.isna(level) else f"{self.name}={level}"
 
     @classmethod
-    def learn(cls, series: pd.Series, weights: np.ndarray, categorical: bool) -> Column:
+    def learn(cls, series: pd.Series, weights: np.ndarray, categorical: bool) -> Encoding:
         if categorical or not is_quantity(series):
             labels = _labels(series)
             try:
@@ -104,7 +104,7 @@ class Column:
         fill = np.average(numbers[seen], weights=weights[seen]) if seen.any() else 0.0
         return cls(series.name, fill=fill, has_missing=bool(np.isnan(numbers[weights > 0]).any()))
 
-    def encode(self, series: pd.Series) -> tuple[Column, np.ndarray]:
+    def encode(self, series: pd.Series) -> tuple[Encoding, np.ndarray]:
         """The column, with any unseen levels appended, and the encoded values."""
         if self.levels is None:
             return self, as_numbers(series)
@@ -152,10 +152,14 @@ def as_numbers(series: pd.Series) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Encoded rows: ``values[i, j]`` is a level's code, a number, or NaN for a missing number."""
+    """Encoded rows: ``values[i, j]`` is a level's code, a number, or NaN for a missing number.
 
-    columns: tuple[Column, ...]
+    Models keep their ``scores`` for the rows here, so do not change ``values`` after predicting.
+    """
+
+    columns: tuple[Encoding, ...]
     values: np.ndarray
+    scores: dict[Hashable, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def learn(
@@ -166,11 +170,11 @@ class Table:
     ) -> Table:
         """Encode training rows. Numbers in the ``categorical`` columns are treated as labels."""
         weights = np.ones(len(frame)) if weights is None else weights
-        columns = [Column.learn(s, weights, name in categorical) for name, s in frame.items()]
+        columns = [Encoding.learn(s, weights, name in categorical) for name, s in frame.items()]
         return cls.encode(frame, columns)
 
     @classmethod
-    def encode(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
+    def encode(cls, frame: pd.DataFrame, columns: Sequence[Encoding]) -> Table:
         """Encode new rows, column by column in order, as the training rows were."""
         values = np.empty(frame.shape, order="F")
         extended = []
@@ -183,7 +187,11 @@ class Table:
         return len(self.values)
 
     def take(self, rows: np.ndarray | slice) -> Table:
-        return Table(self.columns, self.values[rows])
+        if isinstance(rows, slice):
+            return Table(self.columns, self.values[rows])
+        # The values stay in column order, in which the learners read them.
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Table(self.columns, self.values.T.take(places, axis=1).T)
 
     def select(self, positions: Sequence[int]) -> Table:
         return Table(tuple(self.columns[j] for j in positions), self.values[:, list(positions)])

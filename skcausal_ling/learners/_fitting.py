@@ -1,4 +1,4 @@
-"""Fit any classifier to an encoded table, with weights and groups."""
+"""Fit any classifier or regressor to an encoded table, with weights and groups."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pandas.api.types import is_list_like
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -21,7 +21,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._base import (
-    TableClassifier,
+    TableModel,
     class_counts,
     predict_in_batches,
 )
@@ -34,33 +34,42 @@ _SAME_ROWS = (Pipeline, FeatureUnion, ColumnTransformer, VotingClassifier)
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted classifier, whose probabilities have a column for every class, seen or not."""
+    """A fitted learner. It predicts a column for every class, seen or not, or one for a number."""
 
     estimator: Any  # None if training saw a single class
-    classes: np.ndarray
-    n_classes: int
+    classes: np.ndarray  # the columns that the estimator predicts
+    n_classes: int | None
 
     def predict(self, table: Table) -> np.ndarray:
-        if self.estimator is None:
-            return self._for_all_classes(np.ones((len(table), 1)))
-        if _reads_tables(self.estimator):
-            return self._for_all_classes(self.estimator.predict_table(table))
-        return self._for_all_classes(self.estimator.predict_proba(_input(self.estimator, table)))
+        model = self.estimator
+        if model is None:
+            return self._all_columns(np.ones((len(table), 1)))
+        if _reads_tables(model):
+            return self._all_columns(model.predict_table(table))
+        predict = model.predict_proba if self.n_classes else model.predict
+        return self._all_columns(np.reshape(predict(_input(model, table)), (len(table), -1)))
 
     def predict_varied(self, table: Table, j: int, values: np.ndarray) -> np.ndarray:
         if _reads_tables(self.estimator):
-            return self._for_all_classes(self.estimator.predict_varied(table, j, values))
+            return self._all_columns(self.estimator.predict_varied(table, j, values))
         return predict_in_batches(self.predict, table, j, values)
 
-    def _for_all_classes(self, seen: np.ndarray) -> np.ndarray:
-        probabilities = np.zeros((len(seen), self.n_classes))
-        probabilities[:, self.classes if len(self.classes) < self.n_classes else slice(None)] = seen
-        if not np.isfinite(probabilities).all():
-            raise ValueError(f"{type(self.estimator).__name__} gave NaN for a probability.")
-        return probabilities
+    def _all_columns(self, seen: np.ndarray) -> np.ndarray:
+        if not np.isfinite(seen).all():
+            raise ValueError(f"{type(self.estimator).__name__} gave NaN for a prediction.")
+        if seen.shape[1] == len(self.classes) == (self.n_classes or 1):
+            return seen.astype(float, copy=False)
+        predictions = np.zeros((len(seen), self.n_classes or 1))
+        predictions[:, self.classes] = seen
+        return predictions
 
 
-def require_probabilities(estimator: Any) -> None:
+def check_learner(estimator: Any, n_classes: int | None) -> None:
+    """Raise unless the estimator gives probabilities or, with no classes, numbers."""
+    if n_classes is None:
+        if is_classifier(estimator) or not hasattr(estimator, "predict"):
+            raise TypeError(f"{estimator!r} is no regressor, but the outcome is a number.")
+        return
     # A stack with the default final step gains the method when it is fitted.
     is_stack = isinstance(estimator, StackingClassifier) and estimator.final_estimator is None
     if not (is_stack or hasattr(estimator, "predict_proba")):
@@ -70,24 +79,31 @@ def require_probabilities(estimator: Any) -> None:
         )
 
 
-def fit_classifier(
+def fit_learner(
     estimator: BaseEstimator,
     table: Table,
     y: np.ndarray,
-    n_classes: int,
+    n_classes: int | None,
     weights: np.ndarray,
     groups: np.ndarray | None,
     seed: int,
 ) -> Fitted:
-    """Fit a clone to class codes ``y``. Any ``random_state`` left at None becomes ``seed``."""
-    require_probabilities(estimator)
+    """Fit a clone to class codes ``y``, or to numbers if ``n_classes`` is None.
+
+    Any ``random_state`` left at None becomes ``seed``.
+    """
+    check_learner(estimator, n_classes)
     if not weights.all():
         kept = weights > 0
         table, y, weights = table.take(kept), y[kept], weights[kept]
         groups = None if groups is None else groups[kept]
-    classes, y = np.unique(y, return_inverse=True)
-    if len(classes) == 1:
-        return Fitted(None, classes, n_classes)
+    if n_classes is None:
+        classes, y = np.arange(1), y.astype(float, copy=False)
+    else:
+        classes = np.flatnonzero(np.bincount(y))
+        y = np.searchsorted(classes, y)
+        if len(classes) == 1:
+            return Fitted(None, classes, n_classes)
     model = clone(estimator)
     unseeded = [k for k, v in model.get_params().items() if _is_seed(k) and v is None]
     model.set_params(**dict.fromkeys(unseeded, seed))
@@ -96,10 +112,13 @@ def fit_classifier(
         model.set_params(group_column=None)  # the caller has already turned it into groups
     with one_thread(), config_context(enable_metadata_routing=False):
         if _reads_tables(model):
-            model.fit_table(table, y, len(classes), weights, groups)
+            model.fit_table(table, y, n_classes and len(classes), weights, groups)
         else:
             _fit_rows(model, table, y, weights, groups, seed)
     return Fitted(model, classes, n_classes)
+
+
+fit_classifier = fit_learner
 
 
 def _fit_rows(
@@ -126,6 +145,8 @@ def _fit_rows(
         )
         rows = _redraw(y, weights, seed)
         table, y, groups = table.take(rows), y[rows], None if groups is None else groups[rows]
+    if groups is not None and groups.ndim > 1 and not isinstance(final, TableModel):
+        groups = groups[:, 0]  # scikit-learn knows one kind of group
     if groups is not None and has_fit_parameter(final, "groups"):
         params[prefix + "groups"] = groups
     elif groups is not None:
@@ -167,7 +188,7 @@ def _sums_over_rows(model: Any) -> bool:
 
 def _reads_tables(model: Any) -> bool:
     """Whether a model can take encoded rows as they are, with no column to set aside."""
-    return isinstance(model, TableClassifier) and getattr(model, "group_column", None) is None
+    return isinstance(model, TableModel) and getattr(model, "group_column", None) is None
 
 
 def _is_seed(parameter: str) -> bool:
@@ -175,7 +196,7 @@ def _is_seed(parameter: str) -> bool:
 
 
 def _final_step(model: Any) -> tuple[Any, str]:
-    """The classifier at the end of any pipelines, and the prefix of its fit parameters."""
+    """The estimator at the end of any pipelines, and the prefix of its fit parameters."""
     prefix = ""
     while isinstance(model, Pipeline):
         name, model = model.steps[-1]
@@ -207,7 +228,8 @@ def _redraw(y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
     order = np.lexsort((rng.random(len(y)), y))
     marks = (np.arange(len(y)) + rng.random()) / len(y)
     rows = order.take(np.searchsorted(weights[order].cumsum() / weights.sum(), marks), mode="clip")
-    return np.concatenate([rows, [np.argmax(y == k) for k in np.setdiff1d(y, y[rows])]]).astype(int)
+    lost = [] if y.dtype.kind == "f" else np.setdiff1d(y, y[rows])
+    return np.concatenate([rows, [np.argmax(y == k) for k in lost]]).astype(int)
 
 
 def _input(model: Any, table: Table) -> Any:

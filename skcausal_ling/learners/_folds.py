@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import check_random_state
 
-from skcausal_ling.learners._encoding import Table, distinct_rows
+from skcausal_ling.learners._encoding import Table, cut_points, distinct_rows
+from skcausal_ling.learners._numbers import tail_side
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -61,18 +62,19 @@ def make_splits(
 ) -> list[Split]:
     """Training and test rows of each fold; every row is tested exactly once.
 
-    ``y`` and ``groups`` are integer codes. An integer ``cv`` gives stratified, grouped folds,
-    fewer if there are fewer groups. Otherwise ``cv`` is a scikit-learn splitter or its splits.
+    ``y`` holds class codes, or floats for a numeric outcome. ``groups`` holds codes, in a column
+    for each way of grouping if there are several. An integer ``cv`` gives stratified, grouped
+    folds, fewer if there are fewer groups. Otherwise ``cv`` is a scikit-learn splitter or its
+    splits, and must keep the first kind of group together.
     """
-    n_rows = len(y)
+    n_rows, numeric = len(y), y.dtype.kind == "f"
+    ways = [np.arange(n_rows)] if groups is None else list(groups.reshape(n_rows, -1).T)
     if isinstance(cv, Integral):
         if int(cv) < 2:
             raise ValueError(f"cv={cv!r} is too few folds: use 2 or more.")
-        fold = _deal(int(cv), table, y, groups, check_random_state(random_state))
-        return [
-            (np.flatnonzero(fold != v), np.flatnonzero(fold == v)) for v in range(fold.max() + 1)
-        ]
-    splitter = check_cv(cv, y, classifier=True)
+        return _grouped_splits(int(cv), table, y, ways, check_random_state(random_state))
+    groups = None if groups is None else ways[0]
+    splitter = check_cv(cv, y, classifier=not numeric)
     # Splitters that ignore groups warn when given them; the check below names the real problem.
     takes_groups = "groups" in _split_requests(splitter)
     splits = list(splitter.split(table.values, y, groups if takes_groups else None))
@@ -102,21 +104,62 @@ def _split_requests(splitter: Any) -> set[str]:
     return splitter.get_metadata_routing().consumes("split", ["groups"])
 
 
+def _grouped_splits(
+    n_folds: int, table: Table, y: np.ndarray, ways: list[np.ndarray], rng: np.random.RandomState
+) -> list[Split]:
+    """Folds in which no test row shares any of its groups with a training row.
+
+    With crossed groups, such as participants and items, each kind is dealt to about
+    ``sqrt(n_folds)`` parts. A fold tests one combination of parts, and trains on the rows that
+    are in none of them (Chiang, Kato, Ma and Sasaki 2022).
+    """
+    ways = _coarsest([pd.factorize(way)[0] for way in ways])
+    # Folds start from an order set by the rows' content, so that they do not change with the
+    # order of the rows, the spelling of the ids or the units and signs of the numbers.
+    ones = np.ones(len(y))
+    columns = [
+        values * tail_side(values, ones) if column.is_numeric else values
+        for column, values in zip(table.columns, table.values.T, strict=True)
+    ]
+    if y.dtype.kind == "f":
+        y = y * tail_side(y, ones)
+        strata = np.searchsorted(cut_points(y, ones, 10), y)
+    else:
+        strata = y
+    pattern = distinct_rows([*columns, y], len(y))[1]
+    n_parts = int(np.ceil(n_folds ** (1 / len(ways))))
+    parts = np.array([_deal(n_parts, pattern, strata, way, rng) for way in ways])
+    splits = []
+    for row in distinct_rows(parts, len(y))[0]:
+        same = parts == parts[:, [row]]
+        splits.append((np.flatnonzero(~same.any(axis=0)), np.flatnonzero(same.all(axis=0))))
+    if not all(len(train) for train, _ in splits):  # too few groups to hold out both kinds
+        return _grouped_splits(n_folds, table, y, ways[:1], rng)
+    return splits
+
+
+def _coarsest(ways: list[np.ndarray]) -> list[np.ndarray]:
+    """Leave out a grouping nested in another: keeping documents whole keeps their speakers so."""
+    kept: list[np.ndarray] = []
+    for way in sorted(ways, key=np.max):
+        if not any(
+            len(distinct_rows([way, other], len(way))[0]) == way.max() + 1 for other in kept
+        ):
+            kept.append(way)
+    return kept
+
+
 def _deal(
-    n_folds: int, table: Table, y: np.ndarray, groups: np.ndarray | None, rng: np.random.RandomState
+    n_folds: int, pattern: np.ndarray, y: np.ndarray, groups: np.ndarray, rng: np.random.RandomState
 ) -> np.ndarray:
     """Deal the groups to the folds like cards: by their rarest class, the largest first."""
-    groups = np.arange(len(y)) if groups is None else pd.factorize(groups)[0]
     sizes = np.bincount(groups)
     if len(sizes) < 2:
         raise ValueError(
             "Cross-validation needs two or more groups, but there is 1 sample or group. "
             "If the rows are independent, leave the groups out."
         )
-    # The shuffle starts from an order set by the groups' content, so that neither the order of
-    # the rows nor the spelling of the ids changes the folds.
-    examples, pattern = distinct_rows([*table.values.T, y], len(y))
-    content = np.bincount(groups, rng.random_sample(len(examples))[pattern]) / sizes
+    content = np.bincount(groups, rng.random_sample(pattern.max() + 1)[pattern]) / sizes
     luck = np.empty(len(sizes))
     luck[np.argsort(content, kind="stable")] = rng.random_sample(len(sizes))
     rarity = np.bincount(y).argsort(kind="stable").argsort()

@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling.learners._base import TableClassifier
-from skcausal_ling.learners._encoding import Column, Table, cut_points
+from skcausal_ling.learners._encoding import Encoding, Table, cut_points
 
 _SMALLEST_ACTIVATION = 1e-3
 
@@ -99,7 +99,7 @@ class NDLClassifier(TableClassifier):
         return tags
 
 
-def _cue_names(column: Column, cuts: np.ndarray | None) -> list[str]:
+def _cue_names(column: Encoding, cuts: np.ndarray | None) -> list[str]:
     if cuts is None:
         return [column.describe(code) for code in range(column.known)]
     edges = [-np.inf, *cuts, np.inf]

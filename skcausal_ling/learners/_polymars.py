@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling.learners._base import TableClassifier
 from skcausal_ling.learners._blocks import row_blocks
-from skcausal_ling.learners._encoding import Column, Table, cut_points
-from skcausal_ling.learners._stepwise import LogisticFit, fit_logistic
+from skcausal_ling.learners._encoding import Encoding, Table, cut_points
+from skcausal_ling.learners._stepwise import TermsFit, fit_terms
 
 _KNOTS = 12  # quantile groups whose edges are tried as knots
 _LEVELS = 100  # the most frequent levels of a factor, which alone are tried
@@ -39,7 +39,7 @@ class _Piece(NamedTuple):
         z = (x - self.at) / self.spread
         return np.fmax(z, 0) if self.kind == "hinge" else np.where(np.isnan(z), 0, z)
 
-    def describe(self, column: Column) -> str:
+    def describe(self, column: Encoding) -> str:
         if self.kind == "level":
             return column.describe(int(self.at))
         if self.kind == "missing":
@@ -172,7 +172,7 @@ class _Search:
         )
 
     def _refit(self, basis: np.ndarray, start: np.ndarray) -> None:
-        self.fit: LogisticFit = fit_logistic(basis, self.counts, self.alpha, start)
+        self.fit: TermsFit = fit_terms(basis, self.counts, self.alpha, start)
         criterion = self.fit.deviance + self.cost * len(self.terms)
         if criterion < self.best_criterion:
             self.best_criterion = criterion
@@ -197,7 +197,7 @@ class _Search:
         return self.parents[term]
 
 
-def _pieces(j: int, column: Column, values: np.ndarray, weights: np.ndarray) -> list[_Piece]:
+def _pieces(j: int, column: Encoding, values: np.ndarray, weights: np.ndarray) -> list[_Piece]:
     """The functions of one column that the search may use."""
     if not column.is_numeric:
         # With two levels, either indicator says all.

@@ -16,7 +16,7 @@ def simplex_weights(
     """Return one weight per learner, none negative and summing to one, that minimises the risk.
 
     ``predictions`` is (learners, rows, classes); ``targets`` is (rows, classes), one-hot or
-    shares; ``weights`` weighs the rows.
+    shares, or one column of numbers; ``weights`` weighs the rows.
     """
     if loss not in LOSSES:
         raise ValueError(f"loss must be one of {LOSSES}, got {loss!r}.")
@@ -39,9 +39,10 @@ def risk(
     """Return the weighted mean loss of ``predictions``, which is (..., rows, classes).
 
     Squared error is half the sum over classes: for two classes, that of one probability.
+    For one column of numbers it is the plain square.
     """
     if loss == "squared_error":
-        losses = (predictions - targets) ** 2 / 2
+        losses = (predictions - targets) ** 2 / min(targets.shape[1], 2)
     else:
         losses = -targets * np.log(np.maximum(predictions, _SMALLEST_PROBABILITY))
     return np.average(losses.sum(axis=-1), axis=-1, weights=weights)

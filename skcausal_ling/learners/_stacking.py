@@ -14,7 +14,7 @@ from sklearn.exceptions import FitFailedWarning
 from skcausal_ling._progress import progress
 from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._encoding import Table
-from skcausal_ling.learners._fitting import Fitted, fit_classifier, require_probabilities
+from skcausal_ling.learners._fitting import Fitted, check_learner, fit_learner
 from skcausal_ling.learners._folds import Split
 
 
@@ -23,7 +23,7 @@ class CrossFit:
     """The learners that worked in every fold.
 
     ``models[fold][learner]`` never saw that fold's test rows, and ``heldout`` (learners, rows,
-    classes) has its probabilities for them.
+    classes) has its probabilities for them. A numeric outcome has one column.
     """
 
     names: list[str]
@@ -35,7 +35,7 @@ def cross_fit(
     learners: Sequence[tuple[str, Any]],
     table: Table,
     y: np.ndarray,
-    n_classes: int,
+    n_classes: int | None,
     weights: np.ndarray,
     groups: np.ndarray | None,
     splits: Sequence[Split],
@@ -45,11 +45,12 @@ def cross_fit(
 ) -> CrossFit:
     """Fit each named learner to each split's training rows, and predict its test rows.
 
-    A learner that raises or gives NaN in any fold is dropped with a warning. Without
-    ``keep_models``, each model is freed once it has predicted, and ``models`` is empty.
+    ``n_classes`` is None for a numeric outcome. A learner that raises or gives NaN in any fold is
+    dropped with a warning. Without ``keep_models``, each model is freed once it has predicted, and
+    ``models`` is empty.
     """
     for _, learner in learners:
-        require_probabilities(learner)
+        check_learner(learner, n_classes)
 
     def tasks() -> Iterator[Any]:
         for train, test in splits:
@@ -61,7 +62,7 @@ def cross_fit(
 
     names = [name for name, _ in learners]
     models: list[dict[str, Fitted]] = [{} for _ in splits]
-    heldout = np.zeros((len(learners), len(table), n_classes))
+    heldout = np.zeros((len(learners), len(table), n_classes or 1))
     errors: dict[str, Exception] = {}
     for task, (model, outcome) in enumerate(_run(tasks(), len(splits) * len(names), n_jobs)):
         fold, learner = divmod(task, len(names))
@@ -84,7 +85,7 @@ def fit_each(
 ) -> dict[str, Fitted]:
     """Fit some learners of a library to all rows, and drop those that fail as `cross_fit` does.
 
-    ``training`` has the arguments of `fit_classifier` that follow the estimator.
+    ``training`` has the arguments of `fit_learner` that follow the estimator.
     """
     probe = training[0].take(slice(20))
     tasks = (delayed(_fit_and_predict)(m, training, probe, True) for m in learners.values())
@@ -103,7 +104,7 @@ def _fit_and_predict(
     learner: Any, training: tuple, testing: Table, keep_model: bool
 ) -> tuple[Fitted | None, np.ndarray | Exception]:
     try:
-        model = fit_classifier(learner, *training)
+        model = fit_learner(learner, *training)
         patterns, inverse = testing.distinct()
         with one_thread():
             return model if keep_model else None, model.predict(patterns)[inverse]

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from skcausal_ling.learners._blocks import row_blocks
+from skcausal_ling.learners._design import Design
+from skcausal_ling.learners._families import softmax
+from skcausal_ling.learners._glm import fit_glm
 
 
 @dataclass(frozen=True)
-class LogisticFit:
+class TermsFit:
     """A ridge-penalised fit. The first class is the reference, and the first term the intercept.
 
     ``coef`` is (terms, classes - 1); ``covariance`` covers it row by row.
@@ -29,7 +34,7 @@ class LogisticFit:
         """Rao's statistic for adding each of ``n`` terms, whose values ``columns(rows)`` gives."""
         m = self.coef.shape[1]
         gradient = np.zeros((n, m))
-        own = np.zeros((n, m, m)) + self.alpha * np.eye(m)
+        own = np.zeros((n, m, m)) + self.alpha * _class_penalty(m)
         shared = np.zeros((n, m, self.coef.size))
         for rows in row_blocks(len(self.basis), n + m * self.coef.size):
             new = columns(rows)
@@ -46,36 +51,31 @@ class LogisticFit:
         return _quadratic_forms(blocks, self.coef)
 
 
-def fit_logistic(
-    basis: np.ndarray, counts: np.ndarray, alpha: float, start: np.ndarray
-) -> LogisticFit:
-    """Minimise the penalised deviance by Newton's method, from the coefficients ``start``."""
-    ridge = np.full(start.shape, alpha, dtype=float)
+def fit_terms(basis: np.ndarray, counts: np.ndarray, alpha: float, start: np.ndarray) -> TermsFit:
+    """Minimise the penalised deviance, from the coefficients ``start``."""
+    ridge, totals, m = np.full(len(start), float(alpha)), counts.sum(axis=1), start.shape[1]
     ridge[0] = 1e-6
+    shares = counts / totals[:, None]
+    solve = partial(fit_glm, Design(basis), weights=totals, penalty=ridge, tol=1e-3)
+    if m == 1:
+        fit = solve(shares[:, 1], start=start[:, 0])
+        coef, probabilities = fit.coef[:, None], expit(fit.eta)[:, None]
+    else:
+        start = np.pad(start, ((0, 0), (1, 0))) - start.sum(axis=1, keepdims=True) / (m + 1)
+        fit = solve(shares, family="multinomial", start=start)
+        coef, probabilities = fit.coef[:, 1:] - fit.coef[:, :1], softmax(fit.eta)[0][:, 1:]
+    hessian = np.kron(np.diag(ridge), _class_penalty(m))
+    for rows in row_blocks(len(basis), m * coef.size):
+        variances = _moments(counts[rows], probabilities[rows])[1]
+        hessian += _information(basis[rows], basis[rows], variances).reshape(hessian.shape)
+    deviance = 2 * fit.loss + np.sum(ridge @ fit.coef**2)
+    return TermsFit(basis, counts, alpha, coef, probabilities, deviance, np.linalg.inv(hessian))
 
-    def evaluate(coef: np.ndarray) -> tuple[np.ndarray, float]:
-        # Classes run down the rows here, since numpy reduces slowly along a short last axis.
-        logits = np.vstack([np.zeros(len(basis)), coef.T @ basis.T])
-        logits -= logits.max(axis=0)
-        logits -= np.log(np.exp(logits).sum(axis=0))
-        return np.exp(logits[1:]).T, (ridge * coef**2).sum() - 2 * (counts.T * logits).sum()
 
-    coef = start
-    probabilities, deviance = evaluate(coef)
-    for _ in range(50):
-        gradient, hessian = -ridge * coef, np.diag(ridge.ravel())
-        for rows in row_blocks(len(basis), coef.shape[1] * coef.size):
-            residuals, variances = _moments(counts[rows], probabilities[rows])
-            gradient += basis[rows].T @ residuals
-            hessian += _information(basis[rows], basis[rows], variances).reshape(hessian.shape)
-        step = np.linalg.solve(hessian, gradient.ravel()).reshape(coef.shape)
-        if np.vdot(step, gradient) < 1e-4:
-            break
-        while (trial := evaluate(coef + step))[1] > deviance:
-            step /= 2
-        coef, (probabilities, deviance) = coef + step, trial
-    covariance = np.linalg.inv(hessian)
-    return LogisticFit(basis, counts, alpha, coef, probabilities, deviance, covariance)
+def _class_penalty(m: int) -> np.ndarray:
+    """The penalty on a term's ``m`` log odds against the first class. For three or more classes
+    it is on their deviations from the mean over all classes, so that none of them is special."""
+    return np.eye(m) - (m > 1) / (m + 1)
 
 
 def _moments(counts: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

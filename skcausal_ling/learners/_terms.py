@@ -1,18 +1,17 @@
-"""The terms of a logistic model on a mixed table, as a sparse design matrix."""
+"""The terms of a regression on a mixed table."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import PolynomialFeatures
 
-from skcausal_ling.learners._encoding import Column, Table, cut_points
+from skcausal_ling.learners._design import Design, indicators
+from skcausal_ling.learners._encoding import Table, cut_points
+from skcausal_ling.learners._numbers import NumberScale
 
 MANY_LEVELS = 8  # above this, a factor's levels are shrunk together and do not interact
-MAX_INTERACTING = 40  # main terms; more would make too many pairs
 INTERCEPT, MAIN, BENDS, PAIRS = range(4)  # blocks of terms; each many-level factor adds one
+_COUPLED_LEVELS = 60  # see Design: penalties need no more exact a count of parameters
 
 
 def is_long_tailed(values: np.ndarray, weights: np.ndarray) -> bool:
@@ -31,86 +30,132 @@ def log_shift(values: np.ndarray, weights: np.ndarray) -> float:
     return float(max(values[positive].min(), *median / 10, 0))
 
 
-@dataclass(frozen=True)
-class _Scale:
-    """Puts a number on a standard scale, through its log if ``shift`` is set."""
-
-    low: float = 0.0
-    shift: float | None = None
-    centre: float = 0.0
-    spread: float = 1.0
-    knots: tuple[float, ...] = ()
-
-    @classmethod
-    def learn(cls, values: np.ndarray, weights: np.ndarray, flexible: bool) -> _Scale:
-        seen = ~np.isnan(values)
-        values, weights = values[seen], weights[seen]
-        if len(values) == 0 or values.min() == values.max():
-            return cls(spread=np.inf)
-        low = values.min()
-        shift = log_shift(values, weights) if flexible and is_long_tailed(values, weights) else None
-        z = cls(low, shift)(values)
-        centre = np.average(z, weights=weights)
-        spread = np.sqrt(np.average((z - centre) ** 2, weights=weights))
-        order = np.argsort(z)
-        shares = np.cumsum(weights[order]) / weights.sum()
-        knots = np.unique(z[order][np.searchsorted(shares, np.array([0.2, 0.5, 0.8, 0.93]) - 1e-9)])
-        knots = knots[(knots > z.min()) & (knots < z.max()) & flexible]
-        return cls(low, shift, centre, spread, tuple((knots - centre) / spread))
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        if self.shift is not None:
-            values = np.log(np.maximum(values, self.low) + self.shift)
-        return np.nan_to_num((values - self.centre) / self.spread)
-
-
 class Terms:
-    """Main terms, and optionally hinges on the numbers and products of pairs of main terms.
+    """An intercept, main terms, bends in the numbers, products of main terms, and many levels.
 
-    ``blocks`` gives each term's block: terms in a block share one penalty.
+    Attributes
+    ----------
+    blocks : int array
+        Each term's block. Terms in a block share one penalty.
+    sources : int array of shape (n_terms, 2)
+        The columns that each term is made from; -1 for none.
+    pairs : int array of shape (n_pairs, 2)
+        The main terms that are multiplied. `interact` sets them.
     """
 
-    def __init__(self, table: Table, weights: np.ndarray, flexible: bool, pairs: bool) -> None:
-        self.scales = {
-            j: _Scale.learn(table.values[:, j], weights, flexible)
-            for j, column in enumerate(table.columns)
-            if column.is_numeric
-        }
-        self.wide = [j for j, column in enumerate(table.columns) if column.known > MANY_LEVELS]
-        n_main = self._main(table.take(slice(1))).shape[1]
-        n_bends = sum(len(scale.knots) for scale in self.scales.values())
-        self.pairs = pairs and 1 < n_main <= MAX_INTERACTING
-        sizes = [1, n_main, n_bends, self.pairs * n_main * (n_main - 1) // 2]
-        sizes += [table.columns[j].known for j in self.wide]
-        self.blocks = np.repeat(np.arange(len(sizes)), sizes)
-
-    def __call__(self, table: Table) -> sparse.csr_array:
-        main = self._main(table)
-        bends = [
-            np.maximum(scale(table.values[:, [j]]) - np.array(scale.knots), 0)
-            for j, scale in self.scales.items()
-        ]
-        parts = [sparse.csr_array(np.column_stack([np.ones(len(table)), main, *bends]))]
-        if self.pairs:
-            products = PolynomialFeatures((2, 2), interaction_only=True, include_bias=False)
-            products.set_output(transform="default")
-            parts.append(products.fit_transform(sparse.csr_array(main)))
-        parts += [_indicators(table.columns[j], table.values[:, j]) for j in self.wide]
-        return sparse.csr_array(sparse.hstack(parts, format="csr")) if parts[1:] else parts[0]
-
-    def _main(self, table: Table) -> np.ndarray:
-        parts = [np.empty((len(table), 0))]
-        for j, (column, values) in enumerate(zip(table.columns, table.values.T, strict=True)):
+    def __init__(self, table: Table, weights: np.ndarray, flexible: bool = True) -> None:
+        self.columns = table.columns
+        self.scales: dict[int, NumberScale] = {}
+        self.knots: dict[int, np.ndarray] = {}
+        for j, column in enumerate(table.columns):
             if column.is_numeric:
-                parts.append(self.scales[j](values))
-                if column.has_missing:
-                    parts.append(np.isnan(values))
-            elif j not in self.wide:
-                parts.append(values[:, None] == np.arange(1, column.known))
-        return np.column_stack(parts)
+                values = table.values[:, j]
+                scale = self.scales[j] = NumberScale.learn(values, weights, flexible and None)
+                self.knots[j] = _knots(scale, values, weights) if flexible else np.empty(0)
+        self.wide = [j for j, column in enumerate(table.columns) if column.known > MANY_LEVELS]
+        sizes = [
+            1 + column.has_missing
+            if column.is_numeric
+            else (column.known - 1) * (j not in self.wide)
+            for j, column in enumerate(table.columns)
+        ]
+        self.owners = np.repeat(np.arange(len(sizes)), sizes)  # the column of each main term
+        self.interact(np.arange(0))
+
+    def interact(self, main: np.ndarray) -> None:
+        """Have the products of these main terms, where they belong to different columns."""
+        pairs = np.sort(main)[np.transpose(np.triu_indices(len(main), 1))]
+        self.pairs = pairs[self.owners[pairs[:, 0]] != self.owners[pairs[:, 1]]]
+        bends = [j for j, knots in self.knots.items() for _ in knots]
+        levels = [self.columns[j].known for j in self.wide]
+        sizes = [1, len(self.owners), len(bends), len(self.pairs), *levels]
+        self.blocks = np.repeat(np.arange(len(sizes)), sizes)
+        self.sources = np.full((len(self.blocks), 2), -1)
+        self.sources[self.blocks == PAIRS] = self.owners[self.pairs]
+        singles = [[-1], self.owners, bends, np.repeat(self.wide, levels)]
+        self.sources[self.blocks != PAIRS, 0] = np.concatenate(singles)
+
+    def design(self, table: Table, dtype: type = float) -> Design:
+        """The terms' values in each row."""
+        dense = np.ones((np.sum(self.blocks <= PAIRS), len(table)), dtype)
+        singles = np.where(self.blocks < PAIRS, self.sources[:, 0], -1)
+        for j, values in enumerate(table.values.T):
+            if j not in self.wide:
+                dense[np.flatnonzero(singles == j)] = np.vstack(self._of_column(j, values))
+        for term, (a, b) in enumerate(self.pairs + 1, len(dense) - len(self.pairs)):
+            np.multiply(dense[a], dense[b], out=dense[term])
+        levels = [indicators(table.values[:, j], self.columns[j].known) for j in self.wide]
+        return Design(dense.T, sparse.hstack(levels) if levels else None, _COUPLED_LEVELS)
+
+    def predict(self, table: Table, coef: np.ndarray) -> np.ndarray:
+        """``design(table) @ coef``, for a (terms, outputs) ``coef``, without forming the pairs."""
+        eta = np.tile(coef[0], (len(table), 1))
+        for j, values in enumerate(table.values.T):
+            eta += self._alone(j, values, coef)
+        if len(self.pairs):
+            main = self._interacting(table)
+            for k, products in enumerate(self._products(coef)):
+                eta[:, k] += np.einsum("ij,ij->j", products @ main, main) / 2
+        return eta
+
+    def change(self, table: Table, coef: np.ndarray, j: int, values: np.ndarray) -> np.ndarray:
+        """What setting column ``j`` to each value adds to `predict`: (rows, values, outputs)."""
+        now = table.values[:, j]
+        change = self._alone(j, values, coef) - self._alone(j, now, coef)[:, None]
+        used = np.unique(self.pairs)
+        own = self.owners[used] == j
+        if own.any():
+            main = self._interacting(table)
+            new = self._of_column(j, values)[0][used[own] - np.argmax(self.owners == j)]
+            for k, products in enumerate(self._products(coef)):
+                slopes = products[own] @ main
+                change[:, :, k] += slopes.T @ new - (slopes * main[own]).sum(axis=0)[:, None]
+        return change
+
+    def _of_column(self, j: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The main terms and the bends of a column without many levels, a row for each term."""
+        if j not in self.scales:
+            main = values == np.arange(1.0, self.columns[j].known)[:, None]
+            return main.astype(float), np.empty((0, len(values)))
+        scores = self.scales[j].sign * self.scales[j](values)
+        main = np.array([scores, np.isnan(values)] if self.columns[j].has_missing else [scores])
+        # A V and not a hinge, so that a number with no longer tail may be negated too.
+        return main, np.abs(scores - self.knots[j][:, None]) / 2
+
+    def _alone(self, j: int, values: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        """The part of the prediction that depends on column ``j`` and no other."""
+        own = coef[(self.sources[:, 0] == j) & (self.blocks != PAIRS)]
+        if j in self.scales:
+            return np.vstack(self._of_column(j, values)).T @ own
+        zero = np.zeros((1, coef.shape[1]))  # for unseen levels, and for a reference level
+        by_level = np.concatenate([own, zero] if j in self.wide else [zero, own, zero])
+        return by_level.take(values.astype(np.intp), axis=0, mode="clip")
+
+    def _interacting(self, table: Table) -> np.ndarray:
+        """The main terms that are in some pair, a row for each."""
+        used = np.unique(self.pairs)
+        columns = np.unique(self.owners[used])
+        main = np.vstack([self._of_column(j, table.values[:, j])[0] for j in columns])
+        return main[np.searchsorted(np.flatnonzero(np.isin(self.owners, columns)), used)]
+
+    def _products(self, coef: np.ndarray) -> np.ndarray:
+        """The pairs' coefficients, as a symmetric matrix over those terms for each output."""
+        used = np.unique(self.pairs)
+        a, b = np.searchsorted(used, self.pairs).T
+        products = np.zeros((coef.shape[1], len(used), len(used)))
+        products[:, a, b] = products[:, b, a] = coef[self.blocks == PAIRS].T
+        return products
 
 
-def _indicators(column: Column, codes: np.ndarray) -> sparse.csr_array:
-    rows = np.flatnonzero(codes < column.known)
-    places = (rows, codes[rows].astype(np.intp))
-    return sparse.csr_array((np.ones(len(rows)), places), shape=(len(codes), column.known))
+def _knots(scale: NumberScale, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Where a number's scores may bend: at four quantiles, further out on a long tail."""
+    seen = ~np.isnan(values)
+    if not seen.any():
+        return np.empty(0)
+    scores = scale.sign * scale(values[seen])
+    order = np.argsort(scores)
+    shares = np.cumsum(weights[seen][order]) / weights[seen].sum()
+    at = np.array([0.15, 0.4, 0.6, 0.85] if scale.shift is None else [0.2, 0.5, 0.8, 0.93])
+    below, above = (scores[order[np.searchsorted(shares, at + gap)]] for gap in (-1e-9, 1e-9))
+    knots = np.unique((below + above) / 2)
+    return knots[(knots > scores.min()) & (knots < scores.max())]

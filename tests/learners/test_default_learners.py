@@ -14,8 +14,6 @@ from skcausal_ling.learners import (
     BoostingClassifier,
     RidgeLogisticClassifier,
     SuperLearnerClassifier,
-    _boosting,
-    _leaves,
 )
 from skcausal_ling.learners._terms import PAIRS
 
@@ -27,7 +25,7 @@ def test_plain_ridge_equals_scikit_learn(seed, n_classes, alpha):
     y = (X @ rng.normal(size=(3, n_classes)) + rng.gumbel(size=(150, n_classes))).argmax(axis=1)
     ours = RidgeLogisticClassifier(flexible=False, alpha=alpha).fit(X, y).predict_proba(X)
     theirs = LogisticRegression(C=1 / alpha, tol=1e-10, max_iter=1000).fit(X, y).predict_proba(X)
-    assert_allclose(ours, theirs, atol=1e-4 if n_classes == 2 else 0.02)
+    assert_allclose(ours, theirs, atol=1e-4)
 
 
 def error(model, log_odds, n=3000):
@@ -77,10 +75,7 @@ def test_scikit_learns_logistic_model_is_unchanged_by_merging_equal_rows():
 @pytest.mark.parametrize(
     "model", [BoostingClassifier(), RidgeLogisticClassifier(True), SuperLearnerClassifier(cv=2)]
 )
-def test_varying_a_column_equals_predicting_every_row(monkeypatch, model, seed, n_classes):
-    monkeypatch.setattr(_boosting, "_MANY_VALUES", 0)
-    monkeypatch.setattr(_boosting, "_MANY_ROWS", 0)
-    monkeypatch.setattr(_leaves, "_BATCH_CELLS", 2000 * 10**seed)
+def test_varying_a_column_equals_predicting_every_row(model, seed, n_classes):
     rng, n = np.random.default_rng(seed), 1500
     verb, size, gappy = rng.zipf(1.3, n) % 40, rng.normal(size=n), rng.normal(size=n)
     mode = rng.integers(4, size=n)

@@ -6,29 +6,35 @@ from sklearn.utils.estimator_checks import (
 
 from skcausal_ling.learners import (
     BoostingClassifier,
+    BoostingRegressor,
     ForestClassifier,
     NDLClassifier,
     PolyMARSClassifier,
     RidgeLogisticClassifier,
+    RidgeRegressor,
     SuperLearnerClassifier,
+    SuperLearnerRegressor,
 )
 
-CLASSIFIERS = [
+LEARNERS = [
     BoostingClassifier(n_estimators=10, learning_rate=0.3),
     ForestClassifier(n_estimators=5),
     NDLClassifier(),
     PolyMARSClassifier(max_terms=5),
     RidgeLogisticClassifier(interactions=True),
     SuperLearnerClassifier([("glm", RidgeLogisticClassifier()), ("ndl", NDLClassifier())], cv=2),
+    BoostingRegressor(n_estimators=10, learning_rate=0.3),
+    RidgeRegressor(interactions=True),
+    SuperLearnerRegressor(cv=2).set_params(boosting__n_estimators=3),
 ]
 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
-@parametrize_with_checks(CLASSIFIERS)
+@parametrize_with_checks(LEARNERS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", CLASSIFIERS, ids=lambda estimator: type(estimator).__name__)
+@pytest.mark.parametrize("estimator", LEARNERS, ids=lambda estimator: type(estimator).__name__)
 def test_column_names_are_checked(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)

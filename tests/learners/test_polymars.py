@@ -8,13 +8,15 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from skcausal_ling.learners import PolyMARSClassifier, _blocks
-from skcausal_ling.learners._stepwise import fit_logistic
+from skcausal_ling.learners._stepwise import fit_terms
 
 
 def plain_derivatives(basis, counts, coef, alpha):
     """The penalised likelihood's gradient and information, row by row."""
-    ridge = np.repeat([1e-6] + [alpha] * (len(coef) - 1), coef.shape[1])
-    gradient, information = -ridge * coef.ravel(), np.diag(ridge)
+    m = coef.shape[1]
+    deviations = (np.eye(m + 1) - 1 / (m + 1))[:, 1:] if m > 1 else np.eye(1)
+    information = np.kron(np.diag([1e-6] + [alpha] * (len(coef) - 1)), deviations.T @ deviations)
+    gradient = -information @ coef.ravel()
     for x, row in zip(basis, counts, strict=True):
         p = softmax(np.append(0, x @ coef))[1:]
         gradient += np.kron(x, row[1:] - row.sum() * p)
@@ -26,10 +28,10 @@ def plain_derivatives(basis, counts, coef, alpha):
 def test_statistics_equal_their_definitions(seed, m):
     rng = np.random.default_rng(seed)
     columns = np.column_stack([np.ones(80), rng.normal(size=(80, 4))])
-    counts = rng.poisson(1.5, (80, m + 1)).astype(float)
+    counts = rng.poisson(1.5, (80, m + 1)) + np.eye(m + 1)[0]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_blocks, "_BLOCK_CELLS", 1)
-        fit = fit_logistic(columns[:, :3], counts, 0.7, np.zeros((3, m)))
+        fit = fit_terms(columns[:, :3], counts, 0.7, np.zeros((3, m)))
         scores = fit.score_statistics(lambda rows: columns[rows, 3:], 2)
     gradient, information = plain_derivatives(columns[:, :3], counts, fit.coef, 0.7)
     covariance = np.linalg.inv(information)
