@@ -57,6 +57,8 @@ def unit_of(series: pd.Series) -> Unit | None:
     try:
         for value in series.iloc[:20].dropna():  # Most columns of labels end here, at no cost.
             _read(value)
+        if _iso_dates(series) is not None:
+            return Unit("date")
         kinds = {_read(value)[0] for value in series.dropna().unique()}
     except (TypeError, ValueError):
         return None
@@ -72,6 +74,8 @@ def as_numbers(series: pd.Series) -> np.ndarray:
     """A quantity as floats, in its `Unit`, with NaN for a missing value."""
     if types.is_complex_dtype(series):
         raise ValueError(f"Complex data not supported (column {series.name!r}).")
+    if (dates := _iso_dates(series)) is not None:
+        series = dates
     if isinstance(series.dtype, pd.DatetimeTZDtype):
         series = series.dt.tz_convert(None)
     if types.is_numeric_dtype(series):
@@ -96,11 +100,27 @@ def as_numbers(series: pd.Series) -> np.ndarray:
 
 def parse_times(texts: pd.Series) -> pd.Series | None:
     """A column of ISO dates as datetime64, or of times and durations as timedelta64; else None."""
+    if (dates := _iso_dates(texts)) is not None:
+        return dates.dt.tz_convert(None)
     unit = unit_of(texts)
     if unit is None or unit.kind == "number":
         return None
     values = Unit("date" if unit.kind == "date" else "duration").values(as_numbers(texts))
     return pd.Series(values, index=texts.index, name=texts.name)
+
+
+def _iso_dates(series: pd.Series) -> pd.Series | None:
+    """Text that is all ISO dates, read at once: value by value takes ten times as long."""
+    if not types.is_string_dtype(series.dtype) or series.dtype == "category":
+        return None
+    texts = series.dropna()
+    if texts.empty or not _DATE.fullmatch(str(texts.iloc[0])):
+        return None
+    try:
+        dates = pd.to_datetime(series, format="ISO8601", utc=True)
+    except (TypeError, ValueError):  # Before pandas 3, that includes any date before 1677.
+        return None
+    return dates if dates.count() == len(texts) else None
 
 
 def _as_number(value: Any) -> float:
