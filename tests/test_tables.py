@@ -1,6 +1,9 @@
 import csv
+import datetime as dt
 import io
 import warnings
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -125,6 +128,9 @@ REFUSED = {
     "no decimal mark fits all of column 'rate'": SEMICOLONS.replace("1,5", "1.5"),
     "'1,234' in column 'n' may be 1234 or 1.234": "verb\tn\ngive\t1,234\nsend\t12\n",
     "'2.345' in column 'n' may be": "n\ta\tb\n2.345\t0,5\t0.5\n",
+    "'4.100' in column 'n' may be 4.1 or 4100": "verb,n\ngive,4.100\nsend,310\n",
+    "'4,100' in column 'n' may be 4100 or 4.1": "verb;n\ngive;4,100\nsend;310\n",
+    "line 3 has 3 cells, but the header has 2": "hit,cx\n1,DO,\n2,PD,odd\n3,DO,\n",
     "'1.234' in column 'n' may be 1.234 or 1234": "verb;n\ngive;1.234\nsend;12\n",
 }
 
@@ -345,7 +351,7 @@ def test_ids_with_a_point_are_kept_as_written(read, name):
 
 @pytest.mark.parametrize("cell", ["05", "5%"])
 def test_the_cell_that_turns_numbers_into_words_is_named(read, cell):
-    with pytest.warns(TableWarning, match=rf"'n' as words.*'{cell}' \(first on line 4"):
+    with pytest.warns(TableWarning, match=rf"'n' is read as words.*'{cell}' \(first on line 4"):
         assert read(f"n\n12\n11\n{cell}\n")["n"].tolist() == ["12", "11", cell]
 
 
@@ -409,6 +415,108 @@ def test_tabs_separate_rows_that_end_early_and_hold_one_space_each(read):
     assert table["n"].tolist() == [1, 2, 3, 4]
 
 
+def test_quoted_row_names_may_have_blanks_in_the_last_column(read):
+    table = read('"cx"\t"note"\n"1"\t"DO"\t""\n"2"\t"PD"\t"odd"\n')
+    assert table["cx"].tolist() == ["DO", "PD"]
+
+
+def test_three_decimals_are_decimals_unless_small_counts_stand_beside_them(read):
+    assert read("v,x\na,1.234\nb,2.500\n")["x"].tolist() == [1.234, 2.5]
+    assert read("v,x,y\na,1.234,0.5\nb,2,1\n")["x"].tolist() == [1.234, 2]
+
+
+def test_a_long_column_of_measures(read):
+    x = np.random.default_rng(0).normal(size=1500)
+    text = pd.DataFrame({"v": "a", "x": x}).to_csv(index=False)
+    np.testing.assert_equal(read(text + "a,NA\n")["x"].to_numpy(), [*x, np.nan])
+    with pytest.raises(ValueError, match="also 'nan'"):
+        read(text + "a,nan\n")
+
+
+TIMES = pd.DataFrame(
+    {
+        "day": [dt.date(1999, 12, 31), dt.date(2001, 2, 3), None],
+        "moment": [dt.datetime(2020, 1, 1), dt.datetime(2020, 1, 1, 8, 30), None],
+        "clock": [dt.time(8, 30), dt.time(0, 0, 5), dt.time(23)],
+        "pause": [dt.timedelta(seconds=1.5), dt.timedelta(hours=30), None],
+        "rate": [Decimal("0.25"), Decimal("1.50"), Decimal("2.00")],
+    },
+    dtype=object,
+)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet", "parquet of text"])
+def test_times_and_decimals_are_quantities_in_every_format(read, read_sheet, kind):
+    if kind == "xlsx":
+        table = read_sheet([list(TIMES), *TIMES.to_numpy().tolist()])
+    elif kind == "csv":
+        table = read(TIMES.to_csv(index=False))
+    else:
+        text = TIMES.map(str, na_action="ignore").assign(rate=TIMES["rate"])
+        table = read((TIMES if kind == "parquet" else text).to_parquet(), "table.parquet")
+    assert "".join(dtype.kind for dtype in table.dtypes) == "MMmmf"
+    assert table.iloc[1].tolist() == [
+        pd.Timestamp("2001-02-03"),
+        pd.Timestamp("2020-01-01 08:30"),
+        pd.Timedelta(seconds=5),
+        pd.Timedelta(hours=30),
+        1.5,
+    ]
+
+
+def test_local_dates_are_read_where_the_order_shows(read):
+    table = read("a,b,c\n03/02/2001,02/03/2001,3.2.2001\n31/12/1999,12/31/1999,1.1.1999\n")
+    assert set(table.iloc[0]) == {pd.Timestamp("2001-02-03")}
+    with pytest.warns(TableWarning, match="day or the month"):
+        assert read("a,n\n03/02/2001,1\n04/02/2001,2\n")["a"][0] == "03/02/2001"
+
+
+def test_what_a_workbook_holds_besides_its_table(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["cx", "n", "double"], ["DO_x000D_\n", 1, "=2*B2"], ["PD", "#DIV/0!", "=2*B3"]]:
+        book.active.append(row)
+    book.active.cell(2, 3000, " ")
+    lists = book.create_sheet("lists")
+    lists.sheet_state = "hidden"
+    for word in ["verb", *"abcdefghijklmnopqrstuvwxyz"]:
+        lists.append([word])
+    book.save(path := tmp_path / "table.xlsx")
+    with pytest.warns(TableWarning) as notes:
+        table = read_table(path)
+    assert table.shape == (2, 3) and table["cx"].tolist() == ["DO", "PD"]
+    assert "#DIV/0!" in str(notes[0].message) and "['double']. Formulas" in str(notes[1].message)
+    assert len(read_table(path, sheet="lists")) == 26
+
+
+def test_the_columns_that_r_users_save():
+    table = read_table(Path(__file__).parent / "reference" / "columns.rds")
+    assert table["z"].std() == pytest.approx(1)
+    assert table["p.1"].corr(table["z"]) == pytest.approx(1)
+    assert table["p.2"].corr(table["z"]) == pytest.approx(0)
+    assert table["gap"].tolist() == ["b", "NA", "a", "b", "NA"]
+    assert list(table["cx"].cat.categories) == ["PD", "DO"] and table["rank"].cat.ordered
+    assert list(table["access"].cat.categories) == ["old", "new"]
+    assert table["access"].cat.codes.tolist() == [1, 0, -1, 1, -1]
+    assert table["rating"].tolist() == [1, 2, 3, 4, 5]
+    assert table.loc[1, ["day", "whole_day", "moment", "pause", "clock"]].tolist() == [
+        *map(pd.Timestamp, ["1999-12-31", "1970-01-02", "2020-07-01 12:00:01"]),
+        *map(pd.Timedelta, ["2min", "61s"]),
+    ]
+    assert table.count()[["cx", "day", "count", "seen", "word"]].tolist() == [4] * 5
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_spss_and_stata_keep_their_labels(tmp_path, suffix):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    saved = pd.DataFrame({"cx": [2, 1, np.nan], "age": [30, 41, 99], "day": TIMES["day"]})
+    labels = {"cx": {1: "to", 2: "double"}, "age": {99: "or more"}}
+    path = tmp_path / f"table.{suffix}"
+    getattr(pyreadstat, f"write_{suffix}")(saved, str(path), variable_value_labels=labels)
+    table = read_table(path)
+    assert list(table["cx"].cat.categories) == ["to", "double"]
+    assert table.iloc[1].tolist() == ["to", 41, pd.Timestamp("2001-02-03")]
+
+
 def test_real_tables(data_dir):
     folder = data_dir / "tables"
     dative = read_table(folder / "dative.csv")
@@ -419,3 +527,18 @@ def test_real_tables(data_dir):
         switchboard = read_table(folder / "switchboard_datives.csv")
     assert switchboard.shape == (2360, 38)
     assert switchboard["Speaker_id"][0] == "1176"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet"])
+@pytest.mark.parametrize("command", ["extract", "classes"])
+def test_tables_of_release_0_1_0_open_whole(command, suffix):
+    """The files in format1 were written by that release, and are never written again."""
+    folder = Path(__file__).parent / "reference" / "format1"
+    stored = pd.read_parquet(folder / f"{command}.parquet")
+    table = read_table(folder / f"{command}.{suffix}")
+
+    def cells(frame):
+        return frame.astype(object).where(frame.notna(), None).to_dict("list")
+
+    assert cells(table) == cells(stored)
+    assert not any(line in str(table.attrs) for line in table["text"])

@@ -19,6 +19,10 @@ class Console:
     def __init__(self) -> None:
         self.notes: list[str] = []
         self.quiet = False  # keeps progress and notes off the screen
+        # Windows gives a redirected stream its old code page, which has no IPA.
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     def step(self, text: str) -> None:
         if not self.quiet:

@@ -1,11 +1,7 @@
 """The dative table that Chambaz and Desagulier analyse."""
 
-import hashlib
 import os
-from http.client import HTTPException
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from urllib.request import urlopen
 
 import rdata
 from platformdirs import user_cache_path
@@ -16,7 +12,6 @@ URL = (
     "4679371a7ff4db2320cfd4431517aac04e8da5f7/data/dative.rda"
 )
 SHA256 = "19da466d50b0a7f42d66ce104fc7e658040685f6f7e3f845461e83bbe69c05fc"
-MAX_BYTES = 1 << 20
 OUTCOME = "RealizationOfRecipient"
 
 
@@ -70,28 +65,13 @@ def _locate() -> Path:
         return path
     default = user_cache_path("skcausal_ling", appauthor=False)
     cache = os.environ.get("SKCAUSAL_LING_CACHE") or default
-    path = Path(cache).expanduser() / "datasets" / "dative.rda"
-    if not (path.is_file() and _is_intact(path.read_bytes())):
-        content = _download()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as scratch:
-            partial = Path(scratch, path.name)
-            partial.write_bytes(content)
-            partial.replace(path)
-    return path
+    import pooch
 
-
-def _is_intact(content: bytes) -> bool:
-    return hashlib.sha256(content).hexdigest() == SHA256
-
-
-def _download() -> bytes:
-    way_out = "Save the file as FOLDER/tables/dative.rda and set SKCAUSAL_LING_DATA to FOLDER."
+    folder = Path(cache).expanduser() / "datasets"
     try:
-        with urlopen(URL, timeout=30) as response:
-            content = response.read(MAX_BYTES)
-    except (OSError, HTTPException) as error:
-        raise OSError(f"Could not download {URL} ({error}). {way_out}") from error
-    if not _is_intact(content):
-        raise OSError(f"The download from {URL} has the wrong SHA-256 checksum. {way_out}")
-    return content
+        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", "dative.rda", folder))
+    except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum.
+        raise OSError(
+            f"Could not download {URL} ({error}). "
+            "Save the file as FOLDER/tables/dative.rda and set SKCAUSAL_LING_DATA to FOLDER."
+        ) from error

@@ -1,5 +1,12 @@
-"""Annotated tables, read as Excel, R or a person saved them."""
+"""Annotated tables, read as Excel, R or a person saved them, and written for them."""
 
-from skcausal_ling.tables._read import TableWarning, read_table
+from skcausal_ling._lazy import lazy_exports
 
-__all__ = ["TableWarning", "read_table"]
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {"_read": ["TableWarning", "read_table"]},
+    for_siblings={
+        "_delimited": ["split_text"],
+        "_write": ["FORMATS", "as_text", "set_cell", "table_format", "write_files"],
+    },
+)

@@ -3,138 +3,130 @@
 import csv
 import io
 import re
-import sys
-from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from statistics import median_high
-from typing import Final
 
 import chardet
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from skcausal_ling.tables._layout import Rows
+from skcausal_ling.tables._layout import ROWS, Sheet
 
-# Other code pages cannot be told from Windows-1252 by the few accents of a typical table.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# An apostrophe keeps a spreadsheet from running a cell such as -ing, and is no part of it.
-_GUARDED_FORMULA = re.compile(r"'+[=+\-@].")
-# In order of preference. Spaces separate cells only where nothing else stands beside them.
-_SEPARATORS = {"\t": "\t", ";": ";", ",": ",", "|": r"\|", " ": r"(?<=[^\s;,|]) +(?=[^\s;,|])"}
+# A cell between tabs that starts with a quotation mark, but is not enclosed in a pair of them.
+_OPEN_QUOTE = r'(?<![^\t\n])"(?!(?:\\"|[^"\t\n]|"")*+" *(?![^\t\n]))'
 
 
-def read_cells(
-    path: Path, encoding: str | None, separator: str | None, notes: list[str]
-) -> tuple[Rows, str]:
-    """Return the cells of each record by its first line's number, and the separator."""
-    text = io.StringIO(_decode(path.read_bytes(), encoding, notes), newline=None).read()
-    if hint := re.match(r'"?sep=(.)"?(?=\n)', text):
+def split_text(path: Path, encoding: str | None, separator: str | None, notes: list[str]) -> Sheet:
+    """Return the cells of a text file."""
+    text = _decode(path.read_bytes(), encoding, notes)
+    if hint := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's own mark
         separator, text = separator or hint[1], text[hint.end() :]
-    separator = separator or _find_separator(text[:100_000])
+    separator = separator or _find_separator(text)
     if len(separator) != 1:
         raise ValueError(f"separator must be one character, got {separator!r}.")
-    rows = _split(text, separator)
-    if line := _swallowed_rows(text, rows, separator):
-        notes.append(
-            f"read quotation marks as text, since the one on line {line} would join whole rows "
-            "into one cell. If it should, save the table as .xlsx."
-        )
-        rows = _records(text, separator, quoted=False)
-    if _GUARDED_FORMULA.search(text):
-        rows = {line: [_unguard(cell) for cell in cells] for line, cells in rows.items()}
-    return rows, separator
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if _GUARDED_FORMULA.match(cell) else cell
+    if separator == " ":
+        text = re.sub(r"(?m) +$", "", text)
+    quotes_first_cell = text.startswith('"', text.rfind("\n", 0, -1) + 1)
+    return Sheet(*_split(text, separator, notes), (), separator, quotes_first_cell)
 
 
 def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
-    if encoding is None:
-        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-        if encoding == "Windows-1252":
-            notes.append("read as Windows-1252. If letters look wrong, name the file's encoding.")
+    name = encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (UnicodeDecodeError, LookupError) as error:
-        raise ValueError(f"this is not {encoding} text ({error}). Name its encoding.") from error
+        text = io.TextIOWrapper(io.BytesIO(data), name).read().removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"this is not {name} text ({error}). Set encoding.") from error
+    if not encoding and not text.isascii() and not name.lower().startswith("utf"):
+        letters = "".join(sorted(letter for letter in set(text) if not letter.isascii())[:12])
+        notes.append(f"read as {name}. If the letters {letters} look wrong, set encoding.")
+    return text
 
 
-def _find_separator(sample: str) -> str:
-    """Return the separator that gives most lines the same number of cells."""
-    unquoted = re.sub(r'"[^"\n]*"', "x", sample)
-    lines = [line for line in unquoted.split("\n") if line.strip()][:200]
-
-    def agreeing_lines(separator: str) -> int:
-        if separator == " " and all("\t" in line.strip() for line in lines):
-            return 0
-        counts = [len(re.findall(_SEPARATORS[separator], line)) for line in lines]
-        tally = Counter(filter(None, counts))
-        times, usual = max(zip(tally.values(), tally, strict=True), default=(0, 0))
-        # R writes no header cell above row names.
-        return times + (usual > 1 and counts[0] == usual - 1)
-
-    return max(_SEPARATORS, key=agreeing_lines)
+def _find_separator(text: str) -> str:
+    # Other punctuation would only be tried as quotation marks and escape characters.
+    sample = re.sub(r'\\"|[^\w\s;,|".]', "x", text[:20_000])
+    lines = re.findall(r"(?m)^.*\w.*", sample)[:15] or ["x"]
+    # Concordance lines of equal length are not columns of words.
+    has_other = "\t" in lines[-1] or any(all(mark in line for line in lines) for mark in ";,|")
+    dialect = clevercsv.Detector().detect("\n".join(lines), list("\t;,|" + " " * (not has_other)))
+    if dialect is None:
+        raise ValueError("several characters could stand between its cells. Set separator.")
+    return dialect.delimiter or "\t"
 
 
-def _split(text: str, separator: str) -> Rows:
-    """Split into records, whichever way the quotation marks of a concordance line were saved."""
-    if separator == "\t" and _quotes_are_text(text):
-        return _records(text, separator, quoted=False)
+def _split(text: str, separator: str, notes: list[str]) -> tuple[pa.Array, Sequence[int]]:
+    """Return the records and their lines. Corpus tools write quotation marks as mere text."""
+
+    whole = pa.array([text], pa.large_string())
+
+    def unquoted() -> tuple[pa.Array, Sequence[int]]:
+        lines = pc.split_pattern(whole, "\n").flatten()
+        return pc.split_pattern(lines, separator), range(1, len(lines) + 1)
+
+    if '"' not in text and separator != " ":
+        return unquoted()
+    cell = rf'("([^"\n]|"")*"|[^"\n{re.escape(separator)}]*)'
+    well_quoted = rf"^{cell}([\n{re.escape(separator)}]{cell})*$"
+    if separator != " " and pc.match_substring_regex(whole, well_quoted)[0].as_py():
+        with suppress(pa.ArrowInvalid):
+            return _rectangle(text, separator)
+    if separator == "\t" and re.search(_OPEN_QUOTE, text):
+        widths = [line.count("\t") for line in text.split("\n") if "\t" in line or '"' in line]
+        if min(widths) == max(widths):
+            return unquoted()
     try:
-        return _records(text, separator)
+        rows, lines = _records(text, separator)
     except ValueError:
         # R's write.table puts a backslash before a quotation mark; people put spaces after one.
         repaired = re.sub(f'" +(?={re.escape(separator)}|\n|$)', '"', text.replace('\\"', '""'))
-        return _records(repaired, separator)
+        rows, lines = _records(repaired, separator)
+    if lines[-1] > len(lines) and separator != " ":
+        widths = [line.count(separator) + 1 for line in text.split("\n")]
+        usual = median_high(len(row) for row in rows if row)
+        for first, end in pairwise(lines):
+            joined = widths[first - 1 : end - 1]
+            are_rows = all(usual / 2 < width <= usual for width in joined)
+            if len(joined) > 1 and are_rows and sum(joined) >= (usual - 0.5) * len(joined):
+                notes.append(
+                    f"read quotation marks as text, since the one on line {first} would join "
+                    "whole rows into one cell. If it should, save the table as .xlsx."
+                )
+                return unquoted()
+    return pa.array(rows, ROWS), lines[:-1]
 
 
-def _quotes_are_text(text: str) -> bool:
-    """Tell whether each line is a whole row, and yet a cell opens a quotation that it leaves open.
-
-    Corpus tools write tab-separated lines without any quoting.
-    """
-    if '"' not in text:
-        return False
-    cells = re.findall(r'(?<![^\t\n])"[^\t\n]*', text)
-    if all(re.fullmatch(r'"(?:\\"|[^"]|"")*" *', cell) for cell in cells):
-        return False
-    return len({line.count("\t") for line in text.split("\n") if "\t" in line or '"' in line}) == 1
-
-
-def _swallowed_rows(text: str, rows: Rows, separator: str) -> int | None:
-    """Return the line of the first quoted cell that holds about a row's separators per line."""
-    if separator == " " or '"' not in text:
-        return None
-    # Prose has a space after a comma. Most files have none after a separator.
-    tight = re.compile(re.escape(separator) + "(?! )")
-    between = re.compile(re.escape(separator))
-    if separator != "\t" and len(tight.findall(text)) >= len(rows) / 2:
-        between = tight
-    usual = median_high([len(cells) for cells in rows.values() if cells])
-    for line, cells in rows.items():
-        for cell in cells:
-            if "\n" in cell:
-                per_line = len(between.findall(cell)) / len(re.findall("\n+", cell))
-                if (usual - 1) / 2 < per_line < max(usual, len(cells)):
-                    return line
-    return None
-
-
-def _records(text: str, separator: str, quoted: bool = True) -> Rows:
-    quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+def _rectangle(text: str, separator: str) -> tuple[pa.Array, Sequence[int]]:
+    """Split lines of equal width with Arrow, which is five times as quick as the csv module."""
+    names = [str(place) for place in range(text.partition("\n")[0].count(separator) + 1)]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(text.encode()),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    records: Rows = {}
-    line = 1
+    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    by_row = cells.take(np.arange(len(cells)).reshape(len(names), -1).T.ravel())
+    starts = np.arange(0, len(cells) + 1, len(names), dtype=np.int32)
+    return pa.ListArray.from_arrays(starts, by_row), range(1, len(table) + 1)
+
+
+def _records(text: str, separator: str) -> tuple[list[tuple[str, ...]], list[int]]:
+    """Return the records, and the line on which each starts and on which the next would."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows, lines = [], [1]
     try:
         for cells in reader:
-            # Levels repeat, so that one copy of each saves most of the memory.
-            records[line] = tuple(map(sys.intern, cells))
-            line = reader.line_num + 1
+            rows.append(tuple(cells))  # The garbage collector soon stops visiting tuples.
+            lines.append(reader.line_num + 1)
     except csv.Error as error:
         raise ValueError(
-            f"line {line} has a quotation mark that does not enclose a whole cell ({error}). "
+            f"line {lines[-1]} has a quotation mark that does not enclose a whole cell ({error}). "
             "Double it and quote the cell, or save the table as .xlsx."
         ) from error
-    return records
+    return rows, lines

@@ -1,245 +1,235 @@
-"""From rows of cells to a table: the header, and what stands above, below and beside the data."""
+"""From rows of cells to a table: the header, and what stands above, below and beside the data.
+
+Each distinct cell is tidied once. The rules then work on a grid of codes, in which 0 is empty.
+"""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-Rows = dict[int, Sequence[str]]  # the cells of each record, by the number of its first line
-
+ROWS = pa.list_(pa.large_string())
 HEADER_HINT = "If the column names are on another line, set header to its number."
+# Follows the digits of a number that a workbook stores as such: its point is a decimal point.
+STORED = "\u2063"
 
-_NUMERAL = r"-?[\d.,]+"
+_NUMERAL = re.compile(rf"-?[\d.,]+{STORED}?")
+_UNIT = re.compile(r"|-|\(.*\)|\[.*\]")
+_NO_WORD = re.compile(rf"{_UNIT.pattern}|\?|[nN]/?[aA]|#.*")
+_REMARK = re.compile(r"#+ .*|.*:")
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
-_UNIT = r"|-|\(.*\)|\[.*\]"
-_NO_VALUE = rf"{_UNIT}|\?|[nN]/?[aA]|#.*"
-_REMARK = r"#+ .*|.*:"
-_INVISIBLE = "\0\u200b\ufeff"
 
 
-class Merged(NamedTuple):
-    """A range of merged cells, by line numbers and column positions, both ends included."""
+class Sheet(NamedTuple):
+    """The rows of a text file or a worksheet, with the line on which each starts."""
 
-    top: int
-    bottom: int
-    left: int
-    right: int
-
-
-class StoredFloat(str):
-    """The digits of a number that a workbook stores as such, whatever mark its text cells use."""
+    rows: pa.Array
+    lines: Sequence[int]
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()  # corners, counted from 0
+    separator: str | None = None
+    quotes_first_cell: bool = False
 
 
-def tidy(text: str) -> str:
+class Cells(NamedTuple):
+    """A column as ``codes`` into its distinct ``values``, with the line of each row."""
+
+    codes: np.ndarray
+    values: pa.Array
+    lines: np.ndarray
+
+
+def tidy(cells: pa.Array) -> pa.Array:
     """Drop stray spaces, and compose accents so that equal words are equal strings."""
-    return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())
+    cells = pc.utf8_trim(cells, " \t\r\n\0\u00a0\u2009\u200b\u202f\u3000\ufeff")
+    accented = pc.invert(pc.string_is_ascii(cells))
+    composed = [unicodedata.normalize("NFC", cell) for cell in cells.filter(accented).to_pylist()]
+    return pc.replace_with_mask(cells, accented, pa.array(composed, cells.type))
 
 
-def column_names(cells: list[str], hint: str = "") -> list[str]:
-    """Return tidy, distinct column names."""
-    names = [tidy(cell) or f"column {number}" for number, cell in enumerate(cells, start=1)]
+def column_names(cells: Sequence[str], hint: str = "") -> list[str]:
+    """Return distinct column names."""
+    names = [cell.rstrip(STORED) or f"column {n}" for n, cell in enumerate(cells, start=1)]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise ValueError(
-            f"several columns are named {repeated[0]!r}. Give each its own name.{hint}"
-        )
+        raise ValueError(f"several columns are named {repeated[0]!r}. Give each its own.{hint}")
     return names
 
 
-def find_table(
-    rows: Rows, merged: list[Merged], header_line: int | None, notes: list[str], ragged: bool
-) -> pd.DataFrame:
-    """Return the tidy cells under the header, indexed by line number.
-
-    R's row names, if any, are in the column ``""``. With ``ragged``, rows may end early.
-    """
-    columns = zip_longest(*rows.values(), fillvalue="")
-    grid = pd.DataFrame(dict(enumerate(map(_tidy_cells, columns))), index=list(rows), dtype=object)
-    grid = grid[(grid != "").any(axis=1)]
-    if grid.empty:
+def find_table(sheet: Sheet, header_line: int | None, notes: list[str]) -> dict[str, Cells]:
+    """Return the columns under the header. R's row names, if any, are the column ``""``."""
+    grid, lengths, values = _encode(sheet)
+    lines = np.asarray(sheet.lines)
+    rows = np.flatnonzero(grid.any(axis=1))
+    if not len(rows):
         raise ValueError("the file is empty.")
-    # Cells merged downwards count towards a full row. Titles and remarks, merged across, do not.
-    spread = _fill(grid, [cells._replace(right=cells.left) for cells in merged])
-    filled = (spread != "").sum(axis=1)
-    usual = filled.iloc[:200].quantile(0.75, interpolation="higher")
-    start = _header_line(spread, filled, usual, notes) if header_line is None else header_line
-    if start not in grid.index:
-        raise ValueError(f"header is {start!r}, but no row starts on that line. Count from 1.")
-    header, body = spread.loc[start], grid.loc[start + 1 :]
-    if len(body) and body.iloc[0].str.fullmatch(_UNIT).all():
-        notes.append(f"left out the row of units on line {body.index[0]}.")
-        body = body.iloc[1:]
-    others = body[(body != header).any(axis=1)]
-    # Where the names are levels of their columns, a row that equals the header is data.
-    if not _recurs(header, body)[header != ""].any() or _misfits(header, others.iloc[:1000]):
-        body = others
-    body = _without_footer(body, (filled == 1) & (usual > 2), notes)
-    body = _fill_body(body, [cells for cells in merged if cells.top > start], notes)
-    if body.empty:
-        raise ValueError(f"there are no rows below the header (line {start}). {HEADER_HINT}")
 
-    lengths = pd.Series([len(rows[line]) for line in body.index], index=body.index)
-    width = len(rows[start])
-    if (lengths == width + 1).all() and (body[width] != "").any() and body[0].is_unique:
-        header, width = header.shift(fill_value=""), width + 1
-    _check_lengths(body, lengths, width, ragged, notes)
-    used = (header != "") | (body != "").any()
-    header, body = header[used], body.loc[:, used]
+    def text(rows: np.ndarray) -> np.ndarray:
+        return values.take(grid[rows].ravel()).to_numpy(False).reshape(-1, grid.shape[1])
+
+    def quote(rows: np.ndarray) -> str:
+        return f"{len(rows)} line(s) beginning {' '.join(filter(None, text(rows[:1])[0]))[:40]!r}"
+
     if header_line is None:
-        _check_names(header, body, notes)
-    names = column_names(header.tolist(), f" {HEADER_HINT}")
-    if header.iloc[0] == "" and body.iloc[:, 0].is_unique:
+        at = _find_header(text(rows[:200]), lines[rows[:200]], sheet.merged)
+        if at:
+            notes.append(
+                f"took line {lines[rows[at]]} as the header, and left out {quote(rows[:at])} above."
+            )
+    elif (at := int(np.argmax(lines[rows] == header_line))) == 0 and lines[rows[0]] != header_line:
+        raise ValueError(f"header is {header_line!r}, but no row starts there. Count from 1.")
+    top, rows = rows[at], rows[at + 1 :]
+    header = text(top[None])[0]
+    if len(rows) and all(map(_UNIT.fullmatch, text(rows[:1])[0])):
+        notes.append(f"left out the row of units on line {lines[rows[0]]}.")
+        rows = rows[1:]
+    others = rows[(grid != grid[top]).any(axis=1)[rows]]
+    below = text(others[:200])
+    # Where the names are levels of their columns, a row that equals the header is data.
+    if len(others) < len(rows) and (not _data_share(header, below) or _misfits(header, below)):
+        rows = others
+    end = len(rows)
+    has_room_for_remarks = len(below) and np.quantile((below != "").sum(axis=1), 0.75) > 2
+    while end > 1 and (last := list(filter(None, text(rows[end - 1 : end])[0]))):
+        is_total = len(last) > 1 and _TOTAL.fullmatch(last[0]) and _sums_up(text(rows[:end]))
+        if not is_total and not (len(last) == 1 and has_room_for_remarks):
+            break
+        end -= 1
+    if end < len(rows):
+        notes.append(f"left out {quote(rows[end:])} below the table.")
+    if not len(rows := rows[:end]):
+        raise ValueError(f"there are no rows below the header (line {lines[top]}). {HEADER_HINT}")
+    if header_line is None and _data_share(header, below) > 0.5:
+        if any(map(_NUMERAL.fullmatch, header)) or not _misfits(header, below):
+            raise ValueError(
+                f"line {lines[top]} holds data, not column names. Give every column a name, "
+                "or set header to the line that has the names."
+            )
+        notes.append(f"took line {lines[top]} as the header, though its names are also levels.")
+
+    body, lines = (
+        _filled(grid, [m for m in sheet.merged if m[0][0] > top], notes)[rows],
+        lines[rows],
+    )
+    if sheet.separator:
+        header = _aligned(header, lengths[top], body, lengths[rows], lines, sheet, notes)
+    used = np.flatnonzero((header != "") | body.any(axis=0))
+    names = column_names(header[used].tolist(), f" {HEADER_HINT}")
+    if header[used[0]] == "" and pd.Index(body[:, used[0]]).is_unique:
         names[0] = ""
-    return body.set_axis(names, axis=1)
+    columns = (pd.factorize(body[:, place], size_hint=1000) for place in used)
+    return {n: Cells(c, values.take(v), lines) for n, (c, v) in zip(names, columns, strict=True)}
 
 
-def _tidy_cells(cells: tuple[str, ...]) -> np.ndarray:
-    changes = {cell: tidy(cell) for cell in set(cells) if tidy(cell) != cell}
-    return np.array(list(map(changes.get, cells, cells)) if changes else cells, dtype=object)
+def _encode(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """Return the grid of codes, the number of cells in each row, and the text of each code."""
+    cells = pa.concat_arrays([pa.array([""], pa.large_string()), sheet.rows.flatten()])
+    cells = cells.dictionary_encode()
+    codes, values = cells.indices.to_numpy()[1:], tidy(cells.dictionary)
+    if sheet.separator and pc.any(pc.starts_with(values, "'")).as_py():
+        # An apostrophe keeps a spreadsheet from running a cell such as -ing, and is no part of it.
+        values = pc.replace_substring_regex(values, r"^'('*[=+\-@].)", r"\1")
+    if not values.equals(cells.dictionary):
+        tidied = values.dictionary_encode()
+        codes, values = tidied.indices.to_numpy()[codes], tidied.dictionary
+    lengths = pc.list_value_length(sheet.rows).to_numpy()
+    grid = np.zeros((len(lengths), lengths.max(initial=1)), np.int32)
+    grid[np.arange(grid.shape[1]) < lengths[:, None]] = codes
+    return grid, lengths, values
 
 
-def _fill(grid: pd.DataFrame, merged: list[Merged]) -> pd.DataFrame:
-    """Give each cell of a merged range the value of its first."""
-    if not merged:
-        return grid
-    cells = grid.to_numpy(copy=True)
-    for top, bottom, left, right in merged:
-        if top in grid.index and left in grid.columns:
-            first, end = grid.index.slice_locs(top, bottom)
-            # fill, unlike assignment, keeps the class of a StoredFloat.
-            cells[first:end, left : right + 1].fill(cells[first, left])
-    return pd.DataFrame(cells, index=grid.index, dtype=object)
-
-
-def _fill_body(body: pd.DataFrame, merged: list[Merged], notes: list[str]) -> pd.DataFrame:
-    """Fill the merged ranges among the rows, but for headings, which have a row to themselves."""
-    alone = set(body.index[(body != "").sum(axis=1) == 1]) if merged else set()
-    full = _fill(body, [c for c in merged if c.left == c.right or c.top not in alone])
-    if full is not body and (changed := (full != body).any(axis=1)).any():
-        notes.append(
-            f"gave merged cells their value in {changed.sum()} row(s), first on line "
-            f"{changed.idxmax()}."
-        )
-    return full
-
-
-def _header_line(grid: pd.DataFrame, filled: pd.Series, usual: int, notes: list[str]) -> int:
-    """Return the first line that is as full as the rows are, but for the cell above row names."""
-    start = filled.index[filled >= usual][0]
-    if _data_share(grid.loc[start], grid.loc[start + 1 :]) > 0:
-        start = filled.index[filled >= usual - 1][0]
-    start = _past_remarks(grid.loc[start:].iloc[:1000], filled >= max(usual - 1, min(usual, 2)))
-    if len(above := grid.loc[: start - 1]):
-        notes.append(f"took line {start} as the header, and left out {_quote(above)} above it.")
-    return start
-
-
-def _past_remarks(rows: pd.DataFrame, is_full: pd.Series) -> int:
-    """Return the first line, or the line of names below it if it is a remark as wide as they."""
-    first = rows.index[0]
-    is_remark = rows.iloc[:20].apply(lambda row: row.str.fullmatch(_REMARK).any(), axis=1)
-    lines = is_remark.index[1:][~is_remark.iloc[1:] & is_full[is_remark.index[1:]]]
-    if lines.empty:
-        return first
-    line = lines[0]
-    row, below = rows.loc[line], rows.loc[line + 1 :]
-    n_misfits = _misfits(row, below)
-    if not n_misfits or _data_share(row, below) > 0:
+def _find_header(rows: np.ndarray, lines: np.ndarray, merged: Sequence) -> int:
+    """Return the first row that is as full as the others, unless it is a remark above the names."""
+    filled = (rows != "").sum(axis=1)
+    for (top, _), (bottom, _) in merged:  # A cell that is merged downwards fills those rows too.
+        filled[(lines > top + 1) & (lines <= bottom + 1)] += 1
+    usual = np.quantile(filled, 0.75, method="higher")
+    first = int(np.argmax(filled >= usual))
+    if _data_share(rows[first], rows[first + 1 :]):  # R writes no name above row names.
+        first = int(np.argmax(filled >= usual - 1))
+    is_remark = [any(map(_REMARK.fullmatch, row)) for row in rows[: first + 20]]
+    is_full = filled >= max(usual - 1, min(usual, 2))
+    rival = next((i for i in range(first + 1, len(is_remark)) if is_full[i] > is_remark[i]), first)
+    below = rows[rival + 1 :]
+    if rival == first or _data_share(rows[rival], below) or not _misfits(rows[rival], below):
         return first
     if is_remark[first]:
-        return line
-    if n_misfits > 1 and (len(below) >= 10 or rows.loc[first].str.fullmatch(_NUMERAL).any()):
+        return rival
+    has_evidence = len(below) >= 10 or any(map(_NUMERAL.fullmatch, rows[first]))
+    if has_evidence and _misfits(rows[rival], below) > 1:
+        a, b = lines[first], lines[rival]
         raise ValueError(
-            f"lines {first} and {line} both look like column names. "
-            f"Set header to {first} or {line}."
+            f"lines {a} and {b} both look like column names. Set header to {a} or {b}."
         )
     return first
 
 
-def _misfits(row: pd.Series, below: pd.DataFrame) -> int:
-    """Count a row's words that stand above numbers, or above a closed set of other levels."""
-
-    def is_misfit(cell: str, column: pd.Series) -> bool:
-        counts = column[~column.str.fullmatch(_NO_VALUE)].value_counts()
-        if counts.empty or cell in counts.index or re.fullmatch(f"{_NO_VALUE}|{_NUMERAL}", cell):
-            return False
-        is_closed = len(counts) > 1 and (counts == 1).sum() <= 1
-        return is_closed or bool(counts.index.str.fullmatch(_NUMERAL).all())
-
-    return sum(is_misfit(cell, below[position]) for position, cell in row.items())
-
-
-def _check_names(header: pd.Series, body: pd.DataFrame, notes: list[str]) -> None:
-    """Refuse a header that is a row of data. Names may be levels too, as *given* often is."""
-    if _data_share(header, body) <= 0.5:
-        return
-    if header.str.fullmatch(_NUMERAL).any() or not _misfits(
-        header, body[(body != header).any(axis=1)]
-    ):
-        raise ValueError(
-            f"line {header.name} holds data, not column names. Give every column a name, "
-            "or set header to the line that has the names."
-        )
-    notes.append(
-        f"took line {header.name} as the header, though most of its names are also levels."
-    )
-
-
-def _recurs(row: pd.Series, below: pd.DataFrame) -> pd.Series:
-    """Tell for each cell whether its column holds it again, other than in a copy of the row."""
-    sample = below.iloc[:1000]
-    return (sample[(sample != row).any(axis=1)] == row).any()
-
-
-def _data_share(row: pd.Series, below: pd.DataFrame) -> float:
+def _data_share(row: np.ndarray, below: np.ndarray) -> float:
     """Return the share of a row's cells that are numbers or recur in their column, as data do."""
-    return (_recurs(row, below) | row.str.fullmatch(_NUMERAL))[row != ""].mean()
+    recurs = (below[(below != row).any(axis=1)] == row).any(axis=0)
+    return (recurs | [bool(_NUMERAL.fullmatch(cell)) for cell in row])[row != ""].mean()
 
 
-def _without_footer(body: pd.DataFrame, is_short: pd.Series, notes: list[str]) -> pd.DataFrame:
-    """Drop the remarks and the totals at the foot of a table."""
-    end = len(body)
-    while end > 1 and (is_short[body.index[end - 1]] or _ends_in_totals(body.iloc[:end])):
-        end -= 1
-    if end < len(body):
-        notes.append(f"left out {_quote(body.iloc[end:])} below the table.")
-    return body.iloc[:end]
+def _misfits(row: np.ndarray, below: np.ndarray) -> int:
+    """Count a row's words that stand above numbers, or above a closed set of other levels."""
+    misfits = 0
+    for cell, column in zip(row, below.T, strict=True):
+        counts = {value: n for value, n in Counter(column).items() if not _NO_WORD.fullmatch(value)}
+        if counts and not (cell in counts or _NO_WORD.fullmatch(cell) or _NUMERAL.fullmatch(cell)):
+            is_closed = len(counts) > 1 and list(counts.values()).count(1) <= 1
+            misfits += is_closed or all(map(_NUMERAL.fullmatch, counts))
+    return misfits
 
 
-def _ends_in_totals(body: pd.DataFrame) -> bool:
-    """Tell a row of totals from an observation of the word *total*."""
-    label, *cells = last = body.iloc[-1][lambda row: row != ""]
-    if not _TOTAL.fullmatch(label) or not cells:
-        return False
-    numbers = body[last.index[1:]].apply(
-        lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce")
+def _sums_up(rows: np.ndarray) -> bool:
+    """Tell whether the last row holds totals, and is no observation of the word *total*."""
+    cells = pd.DataFrame(rows[:, np.flatnonzero(rows[-1] != "")[1:]])
+    numbers = cells.replace([",", STORED], [".", ""], regex=True).apply(
+        pd.to_numeric, errors="coerce"
     )
     return bool(np.allclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3))
 
 
-def _check_lengths(
-    body: pd.DataFrame, lengths: pd.Series, width: int, ragged: bool, notes: list[str]
-) -> None:
-    """Refuse rows whose cells may stand under the wrong names."""
+def _filled(grid: np.ndarray, merged: Sequence, notes: list[str]) -> np.ndarray:
+    """Give each cell of a merged range its value, but for headings, which have a row alone."""
+    full = grid.copy() if merged else grid
+    for (top, left), (bottom, right) in merged:
+        if grid[top : top + 1, left : left + 1].any() and (left == right or sum(grid[top] > 0) > 1):
+            full[top : bottom + 1, left : right + 1] = grid[top, left]
+    if merged and (changed := (full != grid).any(axis=1) & grid.any(axis=1)).any():
+        n, first = changed.sum(), changed.argmax() + 1
+        notes.append(f"gave merged cells their value in {n} row(s), first on line {first}.")
+    return full
+
+
+def _aligned(
+    header: np.ndarray,
+    width: int,
+    body: np.ndarray,
+    lengths: np.ndarray,
+    lines: np.ndarray,
+    sheet: Sheet,
+    notes: list[str],
+) -> np.ndarray:
+    """Return the name above each column, and refuse rows whose cells may stand under others."""
+    if (lengths == width + 1).all() and body[:, width].any():
+        # R's row names come first and are quoted. Remarks come last and leave most rows blank.
+        is_from_r = sheet.quotes_first_cell or (width > 1 and body[:, width].all())
+        if is_from_r and pd.Index(body[:, 0]).is_unique:
+            return np.roll(header, 1)
     short = lengths < width
-    wrong = (body.iloc[:, width:] != "").any(axis=1) | (short & (not ragged))
-    if wrong.any():
-        line = wrong.idxmax()
+    if (wrong := body[:, width:].any(axis=1) | (short & (sheet.separator == " "))).any():
         raise ValueError(
-            f"line {line} has {lengths[line]} cells, but the header has {width}. "
-            f"Put quotation marks around any cell that holds the separator. {HEADER_HINT}"
+            f"line {lines[wrong][0]} has {lengths[wrong][0]} cells, but the header has {width}. "
+            f"Name every column, and quote any cell that holds {sheet.separator!r}. {HEADER_HINT}"
         )
     if short.any():
         notes.append(
             f"{short.sum()} row(s) have fewer cells than the header, first on line "
-            f"{short.idxmax()}. Their last columns were read as missing."
+            f"{lines[short][0]}. Their last columns were read as missing."
         )
-
-
-def _quote(rows: pd.DataFrame) -> str:
-    start = " ".join(filter(None, rows.iloc[0]))[:40]
-    return f"{len(rows)} line(s) beginning {start!r}"
+    return header

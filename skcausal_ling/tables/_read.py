@@ -1,20 +1,21 @@
-"""``read_table``, and the file formats behind it."""
+"""``read_table``: which reader a file goes to."""
 
 import os
-import re
 import warnings
-from collections.abc import Collection, Mapping, Sized
+from collections.abc import Collection, Mapping
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from skcausal_ling._provenance import note_sentences
 from skcausal_ling.tables._columns import ColumnReader
-from skcausal_ling.tables._delimited import read_cells
-from skcausal_ling.tables._layout import Merged, Rows, StoredFloat, column_names, find_table
+from skcausal_ling.tables._layout import ROWS, STORED, Sheet, column_names, find_table, tidy
+from skcausal_ling.tables._typed import read_labelled, read_r
 
-_UNREAD_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".gz", ".zip"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET, _R, _LABELLED = (".parquet", ".pq"), (".rda", ".rdata", ".rds"), (".sav", ".zsav", ".dta")
 
 
 class TableWarning(UserWarning):
@@ -33,23 +34,24 @@ def read_table(
     words: Collection[str] = (),
     merge_spellings: bool = True,
 ) -> pd.DataFrame:
-    """Read a table of observations from a text, Excel, Parquet or R file.
+    """Read a table of observations from a text file, a workbook or a statistics package.
 
     Titles above the header, empty rows and stray spaces are left out, and each column becomes
-    numbers, booleans or words. ``None``, ``null`` and ``nan`` are words.
+    numbers, booleans, times or words. ``None``, ``null`` and ``nan`` are words.
 
     Parameters
     ----------
     path : str or path
-        An ``.xlsx``, ``.parquet``, ``.rda``, ``.RData`` or ``.rds`` file. Any other is text,
-        separated by tabs, semicolons, commas, bars or spaces.
+        A workbook (``.xlsx``, ``.xls``, ``.ods``), or a Parquet, R (``.rda``, ``.RData``,
+        ``.rds``), SPSS (``.sav``) or Stata (``.dta``) file. Any other is text, separated by tabs,
+        semicolons, commas, bars or spaces.
     sheet : str, optional
         The sheet of a workbook, or the data frame of an R workspace, if it holds several.
     header : int, optional
         The line of a text file, or the row of a sheet, that holds the column names, counted from 1.
         What stands above it is left out. By default, it is found from the cells.
     encoding : str, optional
-        The encoding of a text file or an old R file. UTF-8, UTF-16 and Windows-1252 text need none.
+        The encoding of a text file or an old data file. By default, it is detected.
     separator : str, optional
         The character between the cells of a text file. By default, the one that fits its lines.
     decimal : {".", ","}, optional
@@ -67,7 +69,8 @@ def read_table(
     Returns
     -------
     DataFrame
-        R's factors keep their order of levels. Row names become the index, unless they are numbers.
+        Factors and labelled columns are categoricals, in their own order of levels. Row names
+        become the index, unless they are numbers.
 
     Raises
     ------
@@ -95,127 +98,103 @@ def read_table(
         raise FileNotFoundError(f"There is no file {str(path)!r}.")
     suffix = path.suffix.lower()
     notes: list[str] = []
+    missing, words = ([x] if isinstance(x, str) else list(x) for x in (missing, words))
+    reader = ColumnReader(missing, words, decimal, None, merge_spellings, notes)
     try:
-        if suffix in _UNREAD_FORMATS:
+        if suffix in (".numbers", ".gz", ".zip"):
             raise ValueError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
-        typed = suffix in (".parquet", ".pq", ".rda", ".rdata", ".rds")
-        if typed:
+        if suffix in _PARQUET + _R + _LABELLED:
             if header is not None:
                 raise ValueError("it stores its own column names. Leave header unset.")
-            table = _read_typed(path, sheet, encoding, notes)
+            cells = _read_typed(path, sheet, encoding, notes)
+            labels = cells.index
         else:
-            merged: list[Merged] = []
-            if suffix in (".xlsx", ".xlsm"):
-                rows, merged = _read_workbook(path, sheet, notes)
+            if suffix in _WORKBOOKS:
+                rows = _read_workbook(path, sheet, notes)
             else:
-                rows, separator = read_cells(path, encoding, separator, notes)
-            table = find_table(rows, merged, header, notes, ragged=separator != " ")
-        reader = ColumnReader(
-            _as_set(missing), _as_set(words), decimal, separator, merge_spellings, notes
-        )
-        table = reader.read(table, typed)
+                from skcausal_ling.tables._delimited import split_text
+
+                rows = split_text(path, encoding, separator, notes)
+            reader.separator, cells = rows.separator, find_table(rows, header, notes)
+            labels = cells.pop("").values.to_pylist() if "" in cells else []
+        if unknown := sorted(set(words) - set(cells)):
+            raise ValueError(f"words names {unknown}, but the columns are {list(cells)}.")
+        convert = reader.from_text if isinstance(cells, dict) else reader.from_typed
+        columns = {name: convert(name, cells).reset_index(drop=True) for name in cells}
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
+    table = pd.DataFrame(columns, copy=False)
+    if suffix in _WORKBOOKS and (empty := table.columns[table.count() == 0].tolist()):
+        notes.append(
+            f"found no values in {empty}. Formulas get theirs when a spreadsheet is saved."
+        )
     for note in notes:
         warnings.warn(f"{path.name}: {note}", TableWarning, stacklevel=2)
+    if not pd.api.types.is_numeric_dtype(labels) and not all(str(x).isdigit() for x in labels):
+        table.index = list(labels)
     return note_sentences(table)
-
-
-def _as_set(values: Collection[str]) -> set[str]:
-    return {values} if isinstance(values, str) else set(values)
 
 
 def _read_typed(
     path: Path, sheet: str | None, encoding: str | None, notes: list[str]
 ) -> pd.DataFrame:
     """Read a format that stores its own column types."""
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() in _PARQUET:
         table = pd.read_parquet(path)
-        if any(table.index.names):
-            table = table.reset_index(allow_duplicates=True)
+        table = table.reset_index(allow_duplicates=True) if any(table.index.names) else table
+    elif path.suffix.lower() in _R:
+        frames = read_r(path, encoding)
+        table = frames[_choose({name: len(frame) for name, frame in frames.items()}, sheet, notes)]
     else:
-        frames = _read_r_frames(path, encoding)
-        table = frames[_choose(frames, sheet, notes)]
+        table = read_labelled(path, encoding)
     if table.empty:
         raise ValueError("the table has no rows.")
-    return table.set_axis(column_names([str(name) for name in table.columns]), axis=1)
+    names = tidy(pa.array([str(name) for name in table.columns])).to_pylist()
+    return table.set_axis(column_names(names), axis=1)
 
 
-def _read_r_frames(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
-    import rdata
+def _read_workbook(path: Path, name: str | None, notes: list[str]) -> Sheet:
+    """Return the cells of one sheet as text. A hidden sheet is read only if it is named."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    merges = path.suffix.lower() != ".ods"  # The library does not read them there.
     try:
-        with warnings.catch_warnings():
-            # A tibble or data.table is read as the plain data frame that it also is.
-            warnings.filterwarnings(
-                "ignore", "Missing constructor|Wrong extension|Unknown file type"
-            )
-            # R's classes are ignored without harm, but text left as bytes would be wrong levels.
-            warnings.filterwarnings("error", "Exception while decoding")
-            content = rdata.read_rds(path, default_encoding=encoding or "utf-8")
-    except UserWarning as error:
-        raise ValueError(f"its text is not {encoding or 'UTF-8'}. Name its encoding.") from error
-    except Exception as error:
-        raise ValueError(f"this is not a readable R data file ({error!r}).") from error
-    objects = content if isinstance(content, dict) else {path.stem: content}
-    return {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                about.name: book.get_sheet_by_name(about.name, load_merged_cells=merges)
+                for about in book.sheets_metadata
+                if about.visible == SheetVisibleEnum.Visible or about.name == name
+            }
+    except CalamineError as error:
+        advice = " Delete the stray cells far from the table." * ("Cell limit" in str(error))
+        raise ValueError(f"this is not a readable workbook ({error}).{advice}") from error
+    sheet = sheets[_choose({n: s.height for n, s in sheets.items() if s.height}, name, notes)]
+    rows = []
+    for row in sheet.to_python(skip_empty_area=False, preserve_errors=True):
+        is_padded = len(row) > 200 and set(row[200:]) <= {"", " "}  # to reach a stray space
+        rows.append([_cell_text(cell) for cell in (row[:200] if is_padded else row)])
+    merged = sheet.merged_cell_ranges if merges else ()
+    return Sheet(pa.array(rows, ROWS), range(1, len(rows) + 1), merged)
 
 
-def _read_workbook(path: Path, name: str | None, notes: list[str]) -> tuple[Rows, list[Merged]]:
-    """Return the cells of one sheet, as text by row number, and its merged ranges."""
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file:
-        try:
-            book = load_workbook(file, read_only=True, data_only=True)
-            sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets}
-            merged = {sheet.title: _merged_ranges(sheet) for sheet in book.worksheets}
-        except Exception as error:
-            raise ValueError(f"this is not a readable Excel workbook ({error!r}).") from error
-    name = _choose({title: rows for title, rows in sheets.items() if rows}, name, notes)
-    return sheets[name], merged[name]
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell}{STORED}"
+    if isinstance(cell, timedelta):
+        return str(pd.Timedelta(cell))
+    return str(getattr(cell, "value", cell))  # An error, such as #DIV/0!, has a value.
 
 
-def _merged_ranges(sheet: Any) -> list[Merged]:
-    from openpyxl.worksheet.cell_range import CellRange
-
-    # openpyxl lists these only if it loads every cell as an object, coloured empty ones too.
-    with sheet._get_source() as source:
-        found = re.findall(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)["']""", source.read())
-    ranges = (CellRange(reference.decode()) for reference in found)
-    return [Merged(r.min_row, r.max_row, r.min_col - 1, r.max_col - 1) for r in ranges]
-
-
-def _sheet_rows(sheet: Any) -> Rows:
-    # The stated size may be wrong, or reach to the last cell with a colour.
-    sheet.reset_dimensions()
-    rows = {
-        number: list(map(_cell_text, row))
-        for number, row in enumerate(sheet.iter_rows(values_only=True), start=1)
-        if any(value is not None for value in row)
-    }
-    width = max(map(len, rows.values()), default=0)
-    return {number: cells + [""] * (width - len(cells)) for number, cells in rows.items()}
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return StoredFloat(value)
-    return "" if value is None else str(value)
-
-
-def _choose(tables: Mapping[str, Sized], name: str | None, notes: list[str]) -> str:
+def _choose(n_rows: Mapping[str, int], name: str | None, notes: list[str]) -> str:
     """Return the name given, or that of the table beside which the others are mere notes."""
-    if not tables:
+    if not n_rows:
         raise ValueError("the file holds no table.")
-    longest, *others = sorted(tables, key=lambda name: -len(tables[name]))
-    if name is None and all(5 * len(tables[other]) <= len(tables[longest]) for other in others):
+    longest, *others = sorted(n_rows, key=lambda name: -n_rows[name])
+    if name is None and all(5 * n_rows[other] <= n_rows[longest] for other in others):
         if others:
-            notes.append(
-                f"read {longest!r} and not the much shorter {others}. Set sheet to choose."
-            )
+            notes.append(f"read {longest!r}, not the much shorter {others}. Set sheet to choose.")
         return longest
-    if name is None or name not in tables:
+    if name is None or name not in n_rows:
         problem = "it holds several tables" if name is None else f"it has no table {name!r}"
-        raise ValueError(f"{problem}. Set sheet to one of {list(tables)}.")
+        raise ValueError(f"{problem}. Set sheet to one of {list(n_rows)}.")
     return name

@@ -58,13 +58,13 @@ def test_damaged_copy_is_replaced(server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [({"content": b"<html>"}, "checksum"), ({"status": 404}, "404")]
+    ("fault", "message"), [({"content": b"<html>"}, "SHA256"), ({"status": 404}, "404")]
 )
 def test_failed_download_leaves_nothing(server, tmp_path, fault, message):
     vars(server).update(fault)
     with pytest.raises(OSError, match=f"{message}.*SKCAUSAL_LING_DATA"):
         fetch_dative()
-    assert not (tmp_path / "cache").exists()
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
 def test_data_folder_without_the_table_downloads_nothing(server, tmp_path, monkeypatch):
@@ -76,7 +76,8 @@ def test_data_folder_without_the_table_downloads_nothing(server, tmp_path, monke
 
 @pytest.mark.filterwarnings("error")
 def test_real_table_equals_the_export_from_r(data_dir):
-    assert _dative._is_intact((data_dir / "tables/dative.rda").read_bytes())
+    content = (data_dir / "tables/dative.rda").read_bytes()
+    assert hashlib.sha256(content).hexdigest() == _dative.SHA256
     dative = fetch_dative()
     exported = pd.read_csv(data_dir / "tables/dative.csv")
     pd.testing.assert_frame_equal(dative.frame.astype(exported.dtypes), exported)

@@ -1,4 +1,6 @@
 import csv
+import io
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -6,8 +8,9 @@ import pandas as pd
 import pytest
 
 from skcausal_ling import read_table
+from skcausal_ling.commands._console import Console
 from skcausal_ling.report import write_table
-from skcausal_ling.report._export import write_files
+from skcausal_ling.tables import write_files
 
 WORDS = ["=1+1", "'=x", "+plus", "-ing", "@home", "-", "één", "null", "a,b", 'say "hi"', "'s"]
 TABLE = pd.DataFrame({"=word": WORDS, "n": range(-5, 6), "new": [True, False] * 5 + [True]})
@@ -51,3 +54,39 @@ def test_a_failure_leaves_the_old_files_and_nothing_else(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_table(TABLE, old)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "old")]
+
+
+@pytest.mark.parametrize("failing", range(1, 5))
+def test_a_failure_halfway_names_the_file_and_replaces_none(tmp_path, monkeypatch, failing):
+    paths = [tmp_path / name for name in ("a.csv", "new.csv", "c.csv")]
+    for path in paths[::2]:
+        path.write_text("old")
+    calls, replace = iter(range(99)), Path.replace
+
+    def fail_once(self, target):
+        if next(calls) == failing:
+            raise PermissionError(13, "in use", str(self))
+        return replace(self, target)
+
+    monkeypatch.setattr(Path, "replace", fail_once)
+    with pytest.raises(PermissionError) as error:
+        write_files(dict.fromkeys(paths, b"new"))
+    assert Path(error.value.filename) in paths
+    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"a.csv": "old", "c.csv": "old"}
+
+
+def test_parquet_holds_only_what_it_shows(tmp_path):
+    table = TABLE.copy()
+    table.attrs["note"] = "a sentence of the corpus"
+    write_table(table, tmp_path / "t.parquet")
+    assert b"a sentence" not in (tmp_path / "t.parquet").read_bytes() and table.attrs
+
+
+def test_ipa_prints_where_the_stream_has_a_windows_code_page(monkeypatch):
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    console = Console()
+    console.table(pd.DataFrame({"sound": ["ʃ"]}))
+    console.note("ŋ")
+    assert "ʃ" in sys.stdout.buffer.getvalue().decode()
+    assert "ŋ" in sys.stderr.buffer.getvalue().decode()

@@ -1,0 +1,59 @@
+"""`read_table` against pandas on clean files: python -m tests.benchmarks.bench_tables"""
+
+import csv
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skcausal_ling import read_table
+
+
+def tables(n=50_000):
+    rng = np.random.default_rng(0)
+
+    def words(prefix, k):
+        return [f"{prefix}{i}" for i in rng.integers(0, k, n)]
+
+    coded = pd.DataFrame(
+        {"Speaker": words("S", 400), "Verb": words("verb", 75)}
+        | {f"Factor{i}": words("level", 3) for i in range(10)}
+        | {f"Length{i}": rng.integers(1, 40, n) for i in range(3)}
+    )
+    measures = {f"x{i}": rng.normal(size=n) for i in range(5)}
+    days = pd.Timestamp("1980-01-01") + pd.to_timedelta(rng.integers(0, 14_000, n), "D")
+    lines = [
+        f'then, {a} said "{b}" to them' for a, b in zip(words("a", n), words("b", n), strict=True)
+    ]
+    yield "coded, 15 columns", coded, {}
+    yield "the same, quoted as by R", coded, {"quoting": csv.QUOTE_NONNUMERIC}
+    yield "3 columns", coded.iloc[:, [1, 2, -1]], {}
+    yield "with 5 measures", coded.iloc[:, :4].assign(**measures), {}
+    yield "with dates", coded.assign(Date=days), {}
+    yield "with concordance lines", coded.assign(Context=lines), {}
+
+
+def seconds(read, path):
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        read(path)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def main():
+    warnings.simplefilter("error")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for name, table, options in tables():
+            table.to_csv(path, index=False, **options)
+            ours, peer = seconds(read_table, path), seconds(pd.read_csv, path)
+            print(f"{name:28}{ours:6.3f} s, pandas {peer:.3f} s: {ours / peer:.1f} times")
+
+
+if __name__ == "__main__":
+    main()
