@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator
 
 from skcausal_ling._provenance import CAUSATIVES
-from skcausal_ling.corpus import FUNCTION_TAGS, STRING, Chunk, Column, Index
+from skcausal_ling.corpus import FUNCTION_TAGS, Chunk, Column, Index, compact
 
 # Auxiliaries that are tagged as verbs. As contexts they would give away the choice between them.
 _CAUSATIVES = (*CAUSATIVES, *map(str.capitalize, CAUSATIVES))
@@ -181,33 +181,6 @@ class ContextUnion(Context):
         kinds = [type(context).__name__.lower() for context in self.contexts]
         for i, (kind, context) in enumerate(zip(kinds, self.contexts, strict=True)):
             yield f"{kind}{i + 1 if kinds.count(kind) > 1 else ''}__", context
-
-
-def concatenate(*parts: pa.Array | str) -> pa.Array:
-    """Join strings element by element."""
-    typed = [pa.scalar(p, STRING) if isinstance(p, str) else p for p in (*parts, "")]
-    return pc.binary_join_element_wise(*typed)
-
-
-def combine(left: Column, right: Column) -> Column:
-    """Join two columns entry by entry, spelling out each distinct combination only once."""
-    width = max(len(right.values), 1)
-    used, codes = compact(left.codes.astype(np.intp) * width + right.codes)
-    return Column(
-        codes, concatenate(left.values.take(used // width), right.values.take(used % width))
-    )
-
-
-def compact(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct codes in order, and the position of each code among them."""
-    if codes.max(initial=0) > 2**20:
-        return np.unique(codes, return_inverse=True)
-    is_used = np.zeros(codes.max(initial=0) + 1, bool)
-    is_used[codes] = True
-    used = np.flatnonzero(is_used)
-    position = np.empty(len(is_used), np.int32)
-    position[used] = np.arange(len(used))
-    return used, position.take(codes)
 
 
 def positions(strings: pa.Array, among: pa.Array) -> np.ndarray:

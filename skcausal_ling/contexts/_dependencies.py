@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from skcausal_ling.contexts._base import Pairs, Tokens, concatenate
+from skcausal_ling.contexts._base import Pairs, Tokens
 from skcausal_ling.contexts._links import whole_lemmas
 from skcausal_ling.contexts._syntactic import INVERSE, SyntacticContext
-from skcausal_ling.corpus import Column
+from skcausal_ling.corpus import Column, concatenate
 
 
 class Dependencies(SyntacticContext):

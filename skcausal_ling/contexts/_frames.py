@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.contexts._base import Pairs, Tokens, combine
+from skcausal_ling.contexts._base import Pairs, Tokens
 from skcausal_ling.contexts._links import whole_lemmas
 from skcausal_ling.contexts._noun_classes import NounClasses
 from skcausal_ling.contexts._relations import VERB_RELATIONS
 from skcausal_ling.contexts._syntactic import SyntacticContext
-from skcausal_ling.corpus import STRING, Column, Index, spans
+from skcausal_ling.corpus import STRING, Column, Index, combine, join_runs, spans
 
 EMPTY_FRAME = "(none)"
 
@@ -102,5 +102,5 @@ def _frames(owner: np.ndarray, slots: Column, n_owners: int) -> Column:
     _, offsets, data = frames.values.buffers()
     offsets = np.frombuffer(offsets, np.int64, len(frames.values) + 1) // 4
     members = pa.array(alphabet, STRING).take(np.frombuffer(data or b"", np.uint32, offsets[-1]))
-    names = pc.binary_join(pa.LargeListArray.from_arrays(offsets, members), pa.scalar("+", STRING))
+    names = join_runs(members, offsets, "+")
     return Column(frames.codes, pc.if_else(pc.equal(names, ""), EMPTY_FRAME, names))

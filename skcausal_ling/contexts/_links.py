@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skcausal_ling.contexts._base import combine, compact
 from skcausal_ling.contexts._relations import MARKERS, WITH_PREPOSITION, classify
-from skcausal_ling.corpus import Chunk, Column, ranges
+from skcausal_ling.corpus import Chunk, Column, combine, compact, ranges
 
 _MARKER_KINDS = (None, "other", *MARKERS)
 _WORD_CLASSES = ("other", "verb", "noun", "adjective")

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.contexts._base import Context, Selection, Tokens, concatenate, positions
+from skcausal_ling.contexts._base import Context, Selection, Tokens, positions
 from skcausal_ling.contexts._sums import Dealt, Rows, RunningSum, Tally
 from skcausal_ling.contexts._word_pairs import WordPairs, set_aside, take_up, word_pairs
-from skcausal_ling.corpus import STRING, UNIVERSAL_TAGS, Cache, Chunk, Column, Shard
+from skcausal_ling.corpus import STRING, UNIVERSAL_TAGS, Cache, Chunk, Column, Shard, concatenate
 
 _PAIRS_AT_ONCE = 2**23
 _MAX_TABLE = 2**22

@@ -16,6 +16,7 @@ import numpy as np
 from skcausal_ling.corpus._assembly import assemble
 from skcausal_ling.corpus._chunk import Chunk, Edges
 from skcausal_ling.corpus._column import Column
+from skcausal_ling.corpus._dutch_roots import features_of, lemma_of, tag_of
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import Layout
 from skcausal_ling.corpus._metadata import Carried, Notes
@@ -100,6 +101,11 @@ def _metadata(root: Element) -> Iterator[tuple[str, str | None]]:
         yield meta.get("name", ""), meta.get("value")
 
 
+def _lemma_from_root(node: Element) -> str:
+    root = node.get("root")
+    return lemma_of(root, node.get("pos", "")) if root else node.attrib["word"]
+
+
 class _Tree:
     """The dependencies of one sentence. Words are numbered from 0 in the order of the text."""
 
@@ -110,7 +116,7 @@ class _Tree:
         except (KeyError, ValueError):
             raise _BadTree("a word's <node> has no whole number as its 'begin'") from None
         self.number = {node: i for i, node in enumerate(self.words)}
-        self.lemmas = [n.get("lemma") or n.get("root") or n.attrib["word"] for n in self.words]
+        self.lemmas = [node.get("lemma") or _lemma_from_root(node) for node in self.words]
         self.units = self.lemmas.copy()
         self.heads = [0] * len(self.words)
         self.relations = ["root"] * len(self.words)
@@ -125,7 +131,15 @@ class _Tree:
             self._attach_deferred(dependent, head, relation)
 
     def columns(self) -> dict[str, list]:
+        tags, features = [""] * len(self.words), [""] * len(self.words)
+        for i, node in enumerate(self.words):
+            if "postag" not in node.attrib:
+                form, pos = node.attrib["word"], node.get("pos", "")
+                tags[i] = tag_of(self.lemmas[i], pos)
+                features[i] = features_of(form, self.lemmas[i], pos, self.categories[i])
         return {
+            "upos": tags,
+            "feats": features,
             "form": [node.attrib["word"] for node in self.words],
             "lemma": self.lemmas,
             "xpos": [node.get("postag") or node.get("pos", "") for node in self.words],

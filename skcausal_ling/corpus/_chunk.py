@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._column import STRING, Column, flatten, narrow, ranges, unflatten
-from skcausal_ling.corpus._metadata import Notes
+from skcausal_ling.corpus._column import Column, flatten, join_runs, narrow, ranges, unflatten
+from skcausal_ling.corpus._metadata import Carried, Notes
 from skcausal_ling.corpus._translation import to_ud
 
 if TYPE_CHECKING:
@@ -166,9 +166,12 @@ class Chunk:
 
     def _joined(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
         """The forms of stretches of tokens, with spaces between."""
-        forms = self["form"].values.take(self["form"].codes[ranges(starts, ends - starts)])
-        lists = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(ends - starts)), forms)
-        return pc.binary_join(lists, pa.scalar(" ", STRING))
+        forms = self["form"].take(ranges(starts, ends - starts)).array()
+        return join_runs(forms, np.append(0, np.cumsum(ends - starts)), " ")
+
+    def after(self, carried: Carried) -> "Chunk":
+        """Return the chunk with the notes that it inherits from those before it."""
+        return replace(self, notes=replace(self.notes, carried=carried))
 
     def without(self, sentences: Sequence[int]) -> "Chunk":
         """Return the chunk less these sentences. The others keep their metadata."""

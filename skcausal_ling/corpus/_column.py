@@ -65,6 +65,10 @@ class Column:
         codes = self.codes[indices] if indices.dtype == bool else self.codes.take(indices)
         return Column(codes, self.values)
 
+    def array(self) -> pa.Array:
+        """Return the entries as Arrow strings."""
+        return self.values.take(self.codes)
+
     def strings(self, indices: np.ndarray | None = None) -> np.ndarray:
         """Return the entries (by default all) as an array of Python strings."""
         codes = self.codes if indices is None else self.codes[indices]
@@ -121,6 +125,39 @@ class Column:
         for code in hits:  # A few comparisons are quicker than one look-up.
             mask |= self.codes == code
         return mask
+
+
+def concatenate(*parts: pa.Array | str) -> pa.Array:
+    """Join strings element by element."""
+    typed = [pa.scalar(p, STRING) if isinstance(p, str) else p for p in (*parts, "")]
+    return pc.binary_join_element_wise(*typed)
+
+
+def combine(left: Column, right: Column) -> Column:
+    """Join two columns entry by entry, spelling out each distinct combination only once."""
+    width = max(len(right.values), 1)
+    used, codes = compact(left.codes.astype(np.intp) * width + right.codes)
+    return Column(
+        codes, concatenate(left.values.take(used // width), right.values.take(used % width))
+    )
+
+
+def compact(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct codes in order, and the position of each code among them."""
+    if codes.max(initial=0) > 2**20:
+        return np.unique(codes, return_inverse=True)
+    is_used = np.zeros(codes.max(initial=0) + 1, bool)
+    is_used[codes] = True
+    used = np.flatnonzero(is_used)
+    position = np.empty(len(is_used), np.int32)
+    position[used] = np.arange(len(used))
+    return used, position.take(codes)
+
+
+def join_runs(strings: pa.Array, bounds: np.ndarray, separator: str) -> pa.Array:
+    """Join the strings between each bound and the next."""
+    lists = pa.LargeListArray.from_arrays(bounds, strings)
+    return pc.binary_join(lists, pa.scalar(separator, STRING))
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

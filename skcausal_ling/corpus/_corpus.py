@@ -20,9 +20,10 @@ from skcausal_ling.corpus._exclusion import Exclusion
 from skcausal_ling.corpus._files import File, Text, list_files
 from skcausal_ling.corpus._index import Index, MissingShard, Shard, index_chunks, read_files
 from skcausal_ling.corpus._layout import FORMATS, Options
-from skcausal_ling.corpus._memory import describe, spacy_sentences, to_chunks
+from skcausal_ling.corpus._memory import describe, to_chunks
 from skcausal_ling.corpus._parallel import parallel_map
 from skcausal_ling.corpus._pieces import cut, join, parse
+from skcausal_ling.corpus._spacy import spacy_chunks
 
 T = TypeVar("T")
 
@@ -41,8 +42,9 @@ class Corpus:
     source : path or list of paths
         Files, folders, globs or archives (zip, tar), plain or compressed (gz, bz2, xz).
     format : str, optional
-        One of ``"conllu"``, ``"conllx"``, ``"alpino"``, ``"vertical"``, ``"frog"``,
-        ``"word_tag"``, ``"text"`` and ``"tokens"``. By default it is found for each file.
+        One of ``"conllu"``, ``"conllx"``, ``"alpino"``, ``"vertical"``, ``"frog"``, ``"tei"``,
+        ``"leipzig"``, ``"word_tag"``, ``"text"``, ``"wrapped"``, ``"lines"`` and ``"tokens"``. By
+        default it is found for each file.
     columns : list of str, optional
         The names of tab-separated columns, such as ``["form", "xpos", "lemma"]``. ``id``,
         ``upos``, ``feats``, ``head`` and ``deprel`` have their CoNLL-U meanings, ``"_"`` skips a
@@ -137,8 +139,8 @@ class Corpus:
         **options
             ``cache``, ``n_jobs`` or ``chunk_size``.
         """
-        sentences = spacy_sentences([docs] if hasattr(docs, "has_annotation") else docs)
-        return cls._of(lambda o: to_chunks(sentences, o.chunk_size), options)
+        docs = [docs] if hasattr(docs, "has_annotation") else docs
+        return cls._of(lambda o: spacy_chunks(docs, o.chunk_size), options)
 
     @classmethod
     def from_string(cls, text: str, **options: Any) -> Self:

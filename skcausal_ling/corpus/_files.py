@@ -11,7 +11,7 @@ import tarfile
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, NamedTuple
@@ -30,10 +30,11 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|dz|zip|tgz|tbz2?|txz)$", re.IGNORECASE)
 _NOT_CORPUS = re.compile(
     r"(readme|licen[cs]e|copying|changelog|contributing|makefile)(\.\w+)?|stats\.xml"
-    r"|.*\.(md|rst|pdf|docx?|xlsx?|csv|jsonl?|ya?ml|toml|cff|ini|log|html?|dtd|xsl|index|db"
-    r"|py|ipynb|r|sh|png|jpe?g|wav|mp3|bak)|.*~",
+    r"|.*\.(md|rst|pdf|docx?|xlsx?|csv|jsonl?|ya?ml|toml|cff|ini|log|html?|dtd|xsl|rng|odd|css"
+    r"|index|db|sql|py|ipynb|r|sh|png|jpe?g|wav|mp3|bak)|.*~",
     re.IGNORECASE,
 )
+_LEIPZIG_LISTS = ("words", "sources", "meta", "inv_so", "inv_w", "co_n", "co_s", "sim_w_co")
 _DAMAGE = (
     EOFError,
     OSError,
@@ -67,9 +68,14 @@ class File(NamedTuple):
         return self.size * (6 if _COMPRESSED.search(self.name) else 1)
 
 
-def list_files(sources: Sequence[str], folder: str) -> list[File]:
-    """Expand files, folders and globs from ``folder``, in a fixed order and each file once."""
+def list_files(sources: Sequence[str], folder: str, outside: str = "") -> list[File]:
+    """Expand files, folders and globs from ``folder``, in a fixed order and each file once.
+
+    Files in the folder ``outside`` are left out.
+    """
     paths = list(dict.fromkeys(path for source in sources for path in _expand(source, folder)))
+    if outside:
+        paths = [path for path in paths if not os.path.realpath(path).startswith(outside)]
     # Names leave out the folder that all the paths share.
     start = os.path.commonprefix(paths).rfind(os.sep) + 1  # noqa: RUF071
     return [File.at(path, path[start:].replace(os.sep, "/")) for path in paths]
@@ -109,13 +115,15 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def _second_copies(names: Collection[str]) -> set[str]:
-    """Raw texts, and the compressed files that have been unpacked beside themselves."""
-    return _raw_texts(names) | {f"{n}.{suffix}" for n in names for suffix in ("gz", "bz2", "xz")}
+    """Companions, and the compressed files that have been unpacked beside themselves."""
+    return _companions(names) | {f"{n}.{suffix}" for n in names for suffix in ("gz", "bz2", "xz")}
 
 
-def _raw_texts(names: Iterable[str]) -> set[str]:
-    """A treebank comes with its raw text, which must not be counted beside it."""
-    return {name.rpartition(".conllu")[0] + ".txt" for name in names if ".conllu" in name}
+def _companions(names: Collection[str]) -> set[str]:
+    """A treebank comes with its raw text, and a Leipzig corpus with lists: neither is counted."""
+    raw = {name.rpartition(".conllu")[0] + ".txt" for name in names if ".conllu" in name}
+    stems = [name.removesuffix("sentences.txt") for name in names if name.endswith("sentences.txt")]
+    return raw | {f"{stem}{kind}.txt" for stem in stems for kind in _LEIPZIG_LISTS}
 
 
 def _is_hidden(name: str) -> bool:
@@ -195,11 +203,11 @@ def _decompressed(stream: Any) -> Any:
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
     with zipfile.ZipFile(stream) as archive:
-        raw_texts = _raw_texts(archive.namelist())
+        companions = _companions(archive.namelist())
         for info in archive.infolist():
             if info.flag_bits & 1:
                 raise zipfile.BadZipFile(f"{info.filename} is encrypted")
-            if not info.is_dir() and info.filename not in raw_texts:
+            if not info.is_dir() and info.filename not in companions:
                 with archive.open(info) as member:
                     yield info.filename, member
 
@@ -212,9 +220,9 @@ def _tar_members(stream: IO[bytes], file: File) -> Iterator[tuple[str, Any]]:
 
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         # Looking ahead means decompressing twice, so it waits until there is a reason.
-        raw_texts = cache(lambda: _raw_texts(info.name for info in listing()))
+        companions = cache(lambda: _companions([info.name for info in listing()]))
         for info in listing():
-            if info.isfile() and not (info.name.endswith(".txt") and info.name in raw_texts()):
+            if info.isfile() and not (info.name.endswith(".txt") and info.name in companions()):
                 yield info.name, archive.extractfile(info)
     stream.read(2**20)  # A decompressor checks its sum on reaching the end.
 

@@ -24,8 +24,8 @@ from skcausal_ling._progress import progress
 from skcausal_ling.corpus._cache import Cache, content_key, pack, unpack
 from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._files import File, wait_until_settled
-from skcausal_ling.corpus._layout import Options
-from skcausal_ling.corpus._metadata import Carried, latest
+from skcausal_ling.corpus._layout import PROSE, Options
+from skcausal_ling.corpus._metadata import Carried, carry
 from skcausal_ling.corpus._parallel import parallel_map
 from skcausal_ling.corpus._pieces import Piece, batches, join, parse
 from skcausal_ling.corpus._schemes import (
@@ -95,9 +95,8 @@ class Shard:
         payload = self.payload or cache.read(f"{self.key}.shard")
         if payload is None:
             raise MissingShard(self.key)
-        chunk = Chunk.from_arrays(unpack(payload))
-        notes = replace(chunk.notes, carried=self.carried)
-        chunk = replace(chunk, notes=notes, scheme=self.scheme, key=self.chunk_key)
+        chunk = Chunk.from_arrays(unpack(payload)).after(self.carried)
+        chunk = replace(chunk, scheme=self.scheme, key=self.chunk_key)
         chunk = chunk.without(self.dropped) if self.dropped else chunk
         return chunk.as_ud() if self.as_ud else chunk
 
@@ -123,8 +122,7 @@ class Index:
                 found = schemes[summary.format]
                 scheme = next(chain((s for s in TRANSLATED if s in found), found), None)
                 self.shards.append(Shard(summary.key, payload, carried, scheme))
-            notes = latest(carried + summary.open_notes)
-            carried = [(sentence - summary.n_sentences, line) for sentence, line in notes]
+            carried = carry(carried + summary.open_notes, summary.n_sentences)
 
     def set_totals(self, summaries: list[Summary]) -> None:
         """Add up the shards' words, sentences, tags and relations."""
@@ -205,7 +203,7 @@ def read_files(
     if any(payload is not None for _, payload in shards):
         cache.warn_unwritable()
     formats = {summary.format for summary, _ in shards if summary.n_words}
-    if "text" in formats and len(formats) > 1:
+    if formats & set(PROSE) and formats - {*PROSE, "tei", "leipzig"}:
         warnings.warn(
             "Some files of this annotated corpus were read as running text, and are counted with "
             "it. If they are notes or unparsed copies, name the others, as in 'folder/*.conllu'.",
@@ -265,7 +263,7 @@ def _read_units(
     wait_until_settled(files)
     n_tasks = sum(unit[0].weight // options.chunk_size + 1 for unit in units.values())
     work = partial(_run, options=options, cache=cache)
-    prefer = "processes" if n_tasks > 1 and _is_alpino(files[0], options) else "threads"
+    prefer = "processes" if n_tasks > 1 and _is_xml(files[0], options) else "threads"
     stored: dict[str, list[Stored]] = {key: [] for key in units}
     with closing(parallel_map(work, tasks(), n_jobs, prefer)) as results:
         for key, parts in groupby(progress(results, "Reading", n_tasks), itemgetter(0)):
@@ -279,10 +277,10 @@ def _read_units(
     return stored
 
 
-def _is_alpino(file: File, options: Options) -> bool:
+def _is_xml(file: File, options: Options) -> bool:
     """XML trees are walked in Python, which threads cannot share."""
     first = next(batches([file], replace(options, chunk_size=2**14)), None)
-    return first is not None and first[0].layout.format == "alpino"
+    return first is not None and first[0].layout.format in ("alpino", "tei")
 
 
 def _run(task: _Task, options: Options, cache: Cache) -> tuple[str, list[Stored]]:

@@ -6,11 +6,15 @@ from itertools import islice, pairwise
 from statistics import mode
 
 from skcausal_ling.corpus._errors import Malformed
+from skcausal_ling.corpus._prose import is_wrapped
 from skcausal_ling.corpus._tagsets import UNIVERSAL_TAGS, universal_tag
 
-FORMATS = ("conllu", "conllx", "alpino", "vertical", "frog", "word_tag", "text", "tokens")
+PROSE = ("text", "wrapped", "lines")
+FORMATS = (
+    *("conllu", "conllx", "alpino", "vertical", "frog", "tei", "leipzig", "word_tag", "tokens"),
+    *PROSE,
+)
 SAMPLE_SIZE = 2**16
-SENTENCE_ENDS = (".", "!", "?")
 # The elements of a vertical file that no sentence crosses; and more, where sentences have no tags.
 MAJOR_TAGS = "s|sentence|p|doc|text|u|sp|speaker|article|file"
 BLOCK_TAGS = f"{MAJOR_TAGS}|paragraph|head|title|div|chapter|turn"
@@ -34,12 +38,15 @@ _BOUNDARIES = {
     "s tags": re.compile(rb"\n[ \t]*</(s|sentence)>[ \t\r]*\n"),
     "punctuation": re.compile(rb"\n(?:[.!?](?:\t[^\n]*)?| *</(?:%b)>)\r*\n" % BLOCK_TAGS.encode()),
     "line ends": re.compile(rb"\n"),
+    "paragraphs": re.compile(rb"\n[ \t\r]*\n|[a-z]{4}[.!?]\r*\n(?=[A-Za-z])"),
     "xml": re.compile(rb"</alpino_ds\s*>"),
 }
 _WORD_LINE = re.compile(rb"^(?!#[^\t\n]|#$|[ \t]*<[^\t\n]*>\s*$|\0)[^\n]*?\S[^\n]*", re.MULTILINE)
 _DECLARED_COLUMNS = re.compile(
     rb"^(?:# *global\.columns *=|<!-- #vrt positional-attributes:)([^\n>]*?)(?:-->)?\s*$", re.M
 )
+_TEI_ROOT = re.compile(rb"<(\w+:)?(TEI|teiCorpus|bncDoc)[\s>./]")
+_NUMBERED = re.compile(rb"\d+\t[^\t]+")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,99}encoding=["']([\w.-]+)""")
 
 
@@ -101,7 +108,11 @@ def detect(name: str, start: bytes, options: Options) -> Layout:
     if format == "alpino":
         own = _XML_ENCODING.match(start.lstrip()) if options.encoding == "utf-8" else None
         return Layout(format, "xml", encoding=own[1].decode().lower() if own else "utf-8")
-    if format in ("text", "tokens"):
+    if format == "tei":
+        return Layout(format, "blank lines", _CONLLU)
+    if format == "wrapped" or (format == "text" and is_wrapped(start.decode(errors="replace"))):
+        return Layout("wrapped", "paragraphs")
+    if format in (*PROSE, "leipzig", "tokens"):
         return Layout(format, "line ends")
     if format == "word_tag":
         return Layout(format, "line ends", separator=_tag_separator(start) or "_")
@@ -127,6 +138,11 @@ def _vertical_boundary(start: bytes) -> str:
 def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> str:
     if re.search(rb"<alpino_ds[\s>]", start) and start.lstrip().startswith(b"<"):
         return "alpino"
+    lines = [line for line in _WORD_LINE.findall(start[:4096]) if not line.startswith(b"#")]
+    tabbed = len(fields) > 1 and sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
+    is_vertical = tabbed or re.search(r"\.(vrt|vert)\b[^/]*$", name)
+    if _TEI_ROOT.search(start) and start.lstrip().startswith(b"<") and not is_vertical:
+        return "tei"
     if re.search(r"\.(conllu|conllup|cupt)\b[^/]*$", name):
         return "conllu"
     numbered = len(fields) > 2 and re.match(rb"\d", fields[0])
@@ -136,12 +152,12 @@ def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> 
         return "frog"
     if numbered and len(fields) == 10:
         return "conllx" if re.search(r"\.conllx\b", name) else "conllu"
-    lines = [line for line in _WORD_LINE.findall(start[:4096]) if not line.startswith(b"#")]
-    tabbed = len(fields) > 1 and sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
-    if tabbed or _S_TAG.search(start) or re.search(r"\.(vrt|vert)\b[^/]*$", name):
+    if _are_numbered_sentences([line.strip() for line in lines]):
+        return "leipzig"
+    if is_vertical or _S_TAG.search(start):
         return "vertical"
     if lines and re.search(r"\.xml\b[^/]*$", name):
-        raise Malformed(0, "this XML is neither Alpino nor vertical text, so it cannot be read")
+        raise Malformed(0, "this XML is not TEI, Alpino or vertical text, so it cannot be read")
     if re.search(r"\.conllx?\b[^/]*$", name) or re.search(rb"(?m)^# (sent_id|text) =", start):
         return "conllu"
     if _has_spaced_columns(lines):
@@ -151,6 +167,12 @@ def _format(name: str, start: bytes, fields: list[bytes], has_columns: bool) -> 
             "running text, pass format='text'",
         )
     return "word_tag" if _tag_separator(start) else "text"
+
+
+def _are_numbered_sentences(lines: list[bytes]) -> bool:
+    """Numbered words are a vertical file, so most lines must have a space."""
+    whole = lines[:-1] or lines
+    return all(map(_NUMBERED.fullmatch, whole)) and sum(b" " in s for s in whole) > len(whole) / 2
 
 
 def _has_spaced_columns(lines: list[bytes]) -> bool:
@@ -214,14 +236,19 @@ def _guess_columns(columns: list[tuple[str, ...]]) -> tuple[str, ...] | None:
         return None
     stems = [word[:2].lower() for word in columns[form]]
     claim("upos", shares([[tag in UNIVERSAL_TAGS for tag in c] for c in columns]), 1)
+    # Sketch Engine leaves the ending off some words.
+    claim("lempos", shares([[bool(re.search(r".-[a-z]$", w)) for w in c] for c in columns]), 0.4)
     alike = [[w[:2].lower() == stem for w, stem in zip(c, stems, strict=True)] for c in columns]
     lemma = claim("lemma", shares(alike), 0.5)
-    if lemma is not None and all(re.search(r"-[a-z]$", word) for word in columns[lemma]):
-        names[lemma] = "lempos"
     claim("xpos", shares([[bool(universal_tag(tag)) for tag in c] for c in columns]), 0.6)
     if len(names) == len(columns) - 1 and not {"xpos", "upos"} & set(names.values()):
         claim("xpos", [1 - n for n in numeric], 1)  # The one column left, in an unknown tagset.
-    elif len(names) == len(columns) - 1 and len(columns) == 3 and lemma is None:
+    elif (
+        len(names) == len(columns) - 1
+        and len(columns) == 3
+        and lemma is None
+        and "lempos" not in names.values()
+    ):
         claim("lemma", [1 - n for n in numeric], 1)
     return tuple(names[i] for i in sorted(names)) if len(names) == len(columns) else None
 

@@ -1,4 +1,4 @@
-"""Chunks from Python objects: lists of tokens, and spaCy documents."""
+"""Chunks from lists of tokens."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
@@ -14,7 +14,7 @@ from skcausal_ling.corpus._errors import CorpusFormatError, Malformed
 from skcausal_ling.corpus._metadata import FILE_MARK, Carried, Notes
 
 # About what a token takes in CoNLL-U, so that chunk_size means the same as for files.
-_BYTES_PER_TOKEN = 48
+BYTES_PER_TOKEN = 48
 _END = object()
 
 Described = tuple[Sequence[Any], Mapping[str, Any] | None]
@@ -43,29 +43,6 @@ def describe(
     raise ValueError("metadata must have one entry for each sentence.")
 
 
-def spacy_sentences(docs: Iterable[Any]) -> Iterator[Described]:
-    """Yield the sentences of spaCy documents, without their whitespace tokens."""
-    for number, doc in enumerate(docs, 1):
-        if not hasattr(doc, "has_annotation"):
-            raise TypeError(f"Expected spaCy Doc objects, but item {number} is {doc!r:.60}.")
-        for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
-            words = [token for token in sentence if token.text.strip()]
-            ids = {token.i: position for position, token in enumerate(words, 1)}
-            tokens = [
-                {
-                    "form": token.text,
-                    "lemma": token.lemma_,
-                    "upos": token.pos_,
-                    "xpos": token.tag_,
-                    "feats": str(token.morph),
-                    "head": 0 if token.head.i == token.i else ids.get(token.head.i, 0),
-                    "deprel": "root" if token.dep_ == "ROOT" else token.dep_,
-                }
-                for token in words
-            ]
-            yield tokens, {"document": number, "text": sentence.text.strip()}
-
-
 def to_chunks(sentences: Iterable[Described], chunk_size: int) -> Iterator[Chunk]:
     """Encode sentences, a chunk at a time."""
     batch: list[Sequence[Any]] = []
@@ -78,7 +55,7 @@ def to_chunks(sentences: Iterable[Described], chunk_size: int) -> Iterator[Chunk
             notes += [(len(batch), f"# {k} = {v}") for k, v in record.items() if _is_given(v)]
         batch.append(tokens)
         n_tokens += len(tokens)
-        if n_tokens * _BYTES_PER_TOKEN >= chunk_size:
+        if n_tokens * BYTES_PER_TOKEN >= chunk_size:
             yield _encode(batch, notes, n_before)
             batch, notes, n_tokens, n_before = [], [], 0, n_before + len(batch)
     if batch:

@@ -154,6 +154,16 @@ def latest(notes: Carried) -> Carried:
     return list(last.values())
 
 
+def carry(notes: Carried, n_sentences: int) -> Carried:
+    """Return what the next chunk inherits, with the sentences counted back from its start."""
+    return [(sentence - n_sentences, line) for sentence, line in latest(notes)]
+
+
+def stem_of(name: str) -> str:
+    """Return a file's name without its endings, which is the default name of its document."""
+    return _SUFFIXES.sub("", name, count=1)
+
+
 class _Scope:
     """The metadata in force while walking through the notes."""
 
@@ -161,7 +171,7 @@ class _Scope:
         self._start_file(0, "")
 
     def _start_file(self, sentence: int, name: str) -> None:
-        self.file, self.stem, self.first = name, _SUFFIXES.sub("", name, count=1), sentence
+        self.file, self.stem, self.first = name, stem_of(name), sentence
         self.document: dict[str, str] = {}
         self.elements: dict[str, dict[str, str]] = {}
         self.sentence: dict[str, str] = {}

@@ -2,8 +2,9 @@
 
 import codecs
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO
 
 import numpy as np
@@ -22,13 +23,16 @@ from skcausal_ling.corpus._layout import (
     normalise_newlines,
 )
 from skcausal_ling.corpus._metadata import FILE_MARK
+from skcausal_ling.corpus._passages import Passage
+from skcausal_ling.corpus._prose import unwrap
 from skcausal_ling.corpus._tabular import read_tabular
+from skcausal_ling.corpus._tei import as_conllu, read_passages
 from skcausal_ling.corpus._text import read_text
 
 MAX_SENTENCE_BYTES = 64 * 2**20
 
 _BINARY = "this is not text: it has NUL bytes. For UTF-16, pass encoding='utf-16'"
-_READERS = {"xml": read_alpino, "line ends": read_text}
+_READERS = {"xml": read_alpino, "line ends": read_text, "paragraphs": read_text}
 
 
 @dataclass(frozen=True)
@@ -82,24 +86,39 @@ def batches(files: Iterable[File], options: Options) -> Iterator[list[Piece]]:
         yield batch
 
 
-def cut(file: File, text: Text, options: Options) -> Iterator[Piece]:
-    """Yield the pieces of one text."""
+def layout_of(text: Text, options: Options) -> tuple[Layout | None, Text]:
+    """Return the layout of a text, or None if it is empty, and the text from its start again."""
     start = text.read(SAMPLE_SIZE)
     sample = start.removeprefix(codecs.BOM_UTF8)
-    if not sample:
-        return
     try:
         if b"\0" in sample:
             raise Malformed(0, _BINARY)
-        layout = detect(text.name, sample, options)
-        if len(start) >= min(SAMPLE_SIZE, options.chunk_size):
+        layout = detect(text.name, sample, options) if sample else None
+        if layout and len(start) >= min(SAMPLE_SIZE, options.chunk_size):
             layout = name_columns(layout, sample)
     except Malformed as fault:
         raise CorpusFormatError(f"{text.name}: {fault.cause}.") from None
+    unread = [start]
+    return layout, text._replace(read=lambda size: unread.pop() if unread else text.read(size))
+
+
+def tei_passages(text: Text, options: Options) -> Iterator[Passage]:
+    """Read TEI. If the user named an encoding, the text is in UTF-8 by now."""
+    blocks = iter(partial(text.read, SAMPLE_SIZE), b"")
+    return read_passages(text.name, blocks, None if options.encoding == "utf-8" else "utf-8")
+
+
+def cut(file: File, text: Text, options: Options) -> Iterator[Piece]:
+    """Yield the pieces of one text."""
+    layout, text = layout_of(text, options)
+    if layout is None:
+        return
+    if layout.format == "tei":
+        text = Text(text.name, partial(_take, as_conllu(tei_passages(text, options))), None)
     if text.seekable and file.size > options.chunk_size:
         stretches = _ranges(text.seekable, file.size, layout, options.chunk_size)
     else:
-        stretches = _blocks(text, start, layout, options.chunk_size)
+        stretches = _blocks(text.read, layout, options.chunk_size)
     offset = 0
     for size, data in stretches:
         if size > MAX_SENTENCE_BYTES + options.chunk_size:
@@ -109,6 +128,14 @@ def cut(file: File, text: Text, options: Options) -> Iterator[Piece]:
             )
         yield Piece(file, text.name, layout, offset, size, data)
         offset += size
+
+
+def _take(parts: Iterator[bytes], size: int) -> bytes:
+    """Join the next parts, until they have at least this size."""
+    taken = bytearray()
+    while len(taken) < size and (part := next(parts, None)):
+        taken += part
+    return bytes(taken)
 
 
 Stretches = Iterator[tuple[int, bytes | None]]
@@ -129,11 +156,11 @@ def _ranges(stream: IO[bytes], size: int, layout: Layout, target: int) -> Stretc
     yield size - start, None
 
 
-def _blocks(text: Text, data: bytes, layout: Layout, target: int) -> Stretches:
+def _blocks(read: Callable[[int], bytes], layout: Layout, target: int) -> Stretches:
     """Cut a stream that can only be read from start to end."""
-    wanted = target
+    data, wanted = b"", target
     while len(data) <= MAX_SENTENCE_BYTES + max(target, SAMPLE_SIZE):
-        while len(data) <= wanted and (more := text.read(max(wanted - len(data), SAMPLE_SIZE))):
+        while len(data) <= wanted and (more := read(max(wanted - len(data), SAMPLE_SIZE))):
             data += more
         if len(data) <= wanted:
             break
@@ -168,6 +195,17 @@ def parse(batch: list[Piece], data: bytes, options: Options) -> Chunk:
         firsts = list(itertools.accumulate(lengths, initial=0))
         index = int(np.searchsorted(firsts, fault.position, "right")) - 1
         raise _located(batch[index], fault.position - firsts[index], fault.cause, options) from None
+
+
+def prose_of(piece: Piece, options: Options) -> str:
+    """Return a piece of running text with a paragraph a line."""
+    data = join([piece], options)
+    try:
+        _check_utf8(data)
+    except Malformed as fault:
+        raise _located(piece, fault.position, fault.cause, options) from None
+    text = data.decode().split("\n", piece.n_marks)[-1]
+    return unwrap(text) if piece.layout.format == "wrapped" else text
 
 
 def _check_utf8(data: bytes) -> None:

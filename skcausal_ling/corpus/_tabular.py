@@ -13,8 +13,9 @@ from skcausal_ling.corpus._assembly import assemble
 from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._column import STRING, Column, spans
 from skcausal_ling.corpus._errors import Malformed
-from skcausal_ling.corpus._layout import BLOCK_TAGS, MAJOR_TAGS, SENTENCE_ENDS, Layout
+from skcausal_ling.corpus._layout import BLOCK_TAGS, MAJOR_TAGS, Layout
 from skcausal_ling.corpus._metadata import Notes
+from skcausal_ling.corpus._prose import SENTENCE_ENDS
 
 _TAB = 9
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
@@ -115,7 +116,7 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
     for run in _runs(names):
         columns |= zip((names[i] for i in run), lines.columns(words, run), strict=True)
     if "lempos" in columns and "lemma" not in columns:
-        lemmas = pc.replace_substring_regex(columns["lempos"].values, r"-[a-z]$", "")
+        lemmas = pc.replace_substring_regex(columns["lempos"].values, r"(.)-[a-z]$", r"\1")
         columns["lemma"] = columns["lempos"].relabel(lemmas)
     if layout.format == "vertical":
         columns |= {name: _unescaped(columns[name]) for name in {"form", "lemma"} & set(columns)}

@@ -1,4 +1,4 @@
-"""The reader for running text: plain, tokenised, or tagged as ``word_TAG``."""
+"""The reader for running text: plain, numbered, tokenised, or tagged as ``word_TAG``."""
 
 import re
 
@@ -10,16 +10,20 @@ from skcausal_ling.corpus._assembly import assemble
 from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._column import STRING, Column, ranges, spans
 from skcausal_ling.corpus._errors import Malformed
-from skcausal_ling.corpus._layout import SENTENCE_ENDS, Layout
+from skcausal_ling.corpus._layout import PROSE, Layout
 from skcausal_ling.corpus._metadata import FILE_MARK, Notes
+from skcausal_ling.corpus._prose import break_sentences, tokens_of, unwrap
 
-# Python's \w lacks combining marks, so a word is defined by what it is not made of.
-_MARKS = r"!-/:-@\[-^`{-~¡«·»¿\u2010-\u2027\u2030-\u205e\u0964\u0965\u060c\u061f\u3001\u3002"
-_TOKEN = re.compile(rf"[^{_MARKS}]+(?:(?:[-'’]|(?<=\d)[.,:](?=\d))[^{_MARKS}]+)*|\.{{2,}}|.")
+_ID_MARK = FILE_MARK * 2
 
 
 def read_text(data: bytes, layout: Layout) -> Chunk:
-    """Read UTF-8 lines of words between spaces; no sentence runs past the end of a line."""
+    """Read UTF-8 text, after putting each sentence on a line of its own."""
+    if layout.format in PROSE:
+        data = _sentence_a_line(data.decode(), layout.format == "wrapped").encode()
+    elif layout.format == "leipzig":
+        data = re.sub(rb"(?m)^(\d+)\t(?=[^\S\n]*\S)|^\d+\t.*", _id_note, data)
+    is_raw = layout.format in (*PROSE, "leipzig")
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
     lines = spans(data, np.append(0, ends)).view(STRING)
     is_note = pc.starts_with(lines, FILE_MARK)
@@ -28,26 +32,36 @@ def read_text(data: bytes, layout: Layout) -> Chunk:
     note_mask = is_note.to_numpy(zero_copy_only=False)
     keep = ~(words.isin([""]) | note_mask[line])
     words, line = words.take(keep), line[keep]
-    if layout.format == "text":
+    if is_raw:
         words, origin = _split_punctuation(words)
         line = line[origin]
     columns = _split_tags(words, line, layout.separator) if layout.separator else {"form": words}
 
     opens = np.diff(line, prepend=-1) > 0
-    if layout.format == "text":
+    if is_raw:
         is_mark = pc.match_substring_regex(words.values, r"^\pP+$")
         columns["upos"] = words.relabel(pc.if_else(is_mark, "PUNCT", "").cast(STRING))
-        final = words.isin(SENTENCE_ENDS)
-        opens[1:] |= final[:-1] & ~final[1:]
     starts = np.flatnonzero(opens)
     note_sentences = np.searchsorted(line[starts], np.flatnonzero(note_mask))
-    notes = Notes.read(note_sentences, pc.ascii_rtrim(lines.filter(is_note), "\n"))
+    note_lines = pc.replace_substring(lines.filter(is_note), _ID_MARK, "# sent_id = ")
+    notes = Notes.read(note_sentences, pc.ascii_rtrim(note_lines, "\n"))
     return assemble(columns, np.append(starts, len(words)), notes)
+
+
+def _sentence_a_line(text: str, is_wrapped: bool) -> str:
+    parts = re.split(f"({FILE_MARK}.*\n)", text)
+    parts[::2] = (break_sentences(unwrap(part) if is_wrapped else part) for part in parts[::2])
+    return "".join(parts)
+
+
+def _id_note(number: re.Match[bytes]) -> bytes:
+    """Turn the number in front of a sentence into a note. One without a sentence goes."""
+    return b"%b%b\n" % (_ID_MARK.encode(), number[1]) if number[1] else b""
 
 
 def _split_punctuation(words: Column) -> tuple[Column, np.ndarray]:
     """Return the tokens, and for each the index of the word that it came from."""
-    pieces = [[w] if w.isalpha() else _TOKEN.findall(w) for w in words.values.to_pylist()]
+    pieces = list(map(tokens_of, words.values.to_pylist()))
     lists = pa.array(pieces, pa.large_list(STRING))
     offsets = lists.offsets.to_numpy()
     lengths = np.diff(offsets)[words.codes]

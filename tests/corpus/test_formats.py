@@ -131,7 +131,7 @@ def test_a_file_can_name_its_columns(corpus_of, start):
     ("text", "message"),
     [
         ("a\tq\tr\ts\nb\tq\tr\ts\n", "columns="),
-        ("1\tA whole sentence.\n2\tAnd yet another.\n", "columns="),
+        ("a\tA whole sentence.\nb\tAnd yet another.\n", "columns="),
         ("Dogs NNS dog\nbark VBP bark\n" * 3, "tabs must separate"),
     ],
 )
@@ -215,7 +215,7 @@ def test_a_malformed_line_is_located(tmp_path, line, cause, chunk_size, compress
         (ALPINO.replace('word="Jan"', "word=Jan"), "line 4: the XML is malformed"),
         (ALPINO[:-20], "line 2: <alpino_ds> is never closed"),
         ("a_DT b_NN c_NN d_NN\ne_DT f\n", "line 2: 'f' has no tag"),
-        ("<?xml version='1.0'?>\n<TEI><p>Some <b>text</b>\nhere</p></TEI>", "neither Alpino nor"),
+        ("<?xml version='1.0'?>\n<doc><p>Some <b>text</b>\nhere</p></doc>", "not TEI, Alpino"),
     ],
 )
 def test_other_formats_locate_their_faults(corpus_of, text, message):

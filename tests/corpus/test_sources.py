@@ -149,7 +149,7 @@ def test_spacy_docs():
     ("make", "message"),
     [
         (lambda: Corpus([["a", "b"]]), "from_sentences"),
-        (lambda: Corpus("x", format="tei"), "format must be one of"),
+        (lambda: Corpus("x", format="docx"), "format must be one of"),
         (lambda: Corpus("x", encoding="klingon"), "encoding must be"),
         (lambda: Corpus("x", chunk_size=0), "chunk_size must be"),
         (lambda: Corpus("x", columns=[1]), "columns must be"),
