@@ -48,16 +48,22 @@ def text_key(text: str) -> str:
     return blake2b(plain.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def name_key(document: Any, sent_id: Any) -> tuple[str, tuple[str, ...]]:
-    """Hash a sentence's ids, and apart from them its document's folders, innermost first.
+def plain_name(document: Any, sent_id: Any) -> tuple[tuple[str, str], list[str]]:
+    """Return a sentence's ids, and apart from them its document's folders.
 
     The folders in a name depend on which folder the corpus was given. ``document`` is None for
     a table without that column.
     """
-    *folders, base = ("" if document is None else _plain_id(document)).split("/")
-    sentence = _plain_id(sent_id).removeprefix("".join(f"{folder}/" for folder in folders))
-    name = json.dumps([_plain_id(base), sentence]).encode()
-    return blake2b(name, digest_size=8).hexdigest(), tuple(map(text_key, reversed(folders)))
+    folders, slash, base = ("" if document is None else _plain_id(document)).rpartition("/")
+    sentence = _plain_id(sent_id).removeprefix(folders + slash)
+    return (_plain_id(base), sentence), folders.split("/") if slash else []
+
+
+def name_key(document: Any, sent_id: Any) -> tuple[str, tuple[str, ...]]:
+    """Hash both parts of the `plain_name`; the innermost folder comes first."""
+    name, folders = plain_name(document, sent_id)
+    digest = blake2b("\t".join(name).encode(errors="replace"), digest_size=8).hexdigest()
+    return digest, tuple(map(text_key, reversed(folders)))
 
 
 def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:

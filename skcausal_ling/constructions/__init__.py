@@ -1,15 +1,22 @@
-"""Find the occurrences of an alternation in a parsed corpus, and the words that each attracts."""
+"""Find the occurrences of an alternation in a corpus, and code what may explain the choice."""
 
 from skcausal_ling._lazy import lazy_exports
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
-        "_causatives": ["find_causatives"],
         "_collexemes": ["distinctive_collexemes"],
-        "_datives": ["find_datives"],
-        "_occurrences": ["find_occurrences", "predictors"],
+        "_errors": ["PatternError"],
+        "_occurrences": ["find_occurrences"],
         "_pattern": ["Node"],
+        "_predictors": ["predictors"],
+        "_registry": ["Recipe", "get_recipe", "recipe_names"],
         "_words": ["DATIVE_VERBS"],
+        "recipes.causative": ["find_causatives"],
+        "recipes.complementizer": ["find_complementizers"],
+        "recipes.dative": ["find_datives"],
+        "recipes.genitive": ["find_genitives"],
+        "recipes.particle": ["find_particles"],
     },
+    for_siblings={"_shared": ["SharedContext", "shared_contexts"]},
 )

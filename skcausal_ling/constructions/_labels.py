@@ -1,15 +1,17 @@
-"""Conditions on the labels of a column, decided once for each distinct label."""
+"""Tests on the labels of a column, decided once for each distinct label."""
 
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skcausal_ling.corpus import Chunk, Column
+
 Values = str | Collection[str] | re.Pattern[str]
-Wanted = tuple[str, ...] | re.Pattern[str]
 # A Node's conditions and the columns that they test, those that rule out most words first.
 COLUMNS = {
     "relation": "deprel",
@@ -19,28 +21,54 @@ COLUMNS = {
     "xpos": "xpos",
     "feature": "feats",
 }
-CASELESS = ("lemma", "form")
 
 
-def checked(condition: str, values: Values) -> Wanted:
-    """Return a condition as a tuple or an expression, in lower case where case is ignored."""
-    caseless = condition in CASELESS
-    if isinstance(values, re.Pattern):
-        return re.compile(values.pattern, values.flags | re.IGNORECASE) if caseless else values
-    options = [values] if isinstance(values, str) or not isinstance(values, Collection) else values
-    if not len(options) or not all(isinstance(option, str) for option in options):
-        raise TypeError(
-            f"{condition} must be a string, a non-empty list of strings or a compiled regular "
-            f"expression; got {values!r}."
-        )
-    return tuple(option.lower() if caseless else option for option in options)
+class LabelTest(NamedTuple):
+    """A test of a word's label in ``column``: one of those ``wanted``, or a full regex match.
+
+    ``column`` may also be a key in FEATS or MISC. With the ``mode`` "features", a label passes if
+    it holds all the features of one of those wanted.
+    """
+
+    column: str
+    wanted: tuple[str, ...] | re.Pattern[str]
+    mode: Literal["exact", "caseless", "features"] = "exact"
+
+    @classmethod
+    def for_node(cls, condition: str, values: Values) -> "LabelTest":
+        """Check an argument of ``Node``, and make its test."""
+        column, caseless = COLUMNS[condition], condition in ("lemma", "form")
+        if isinstance(values, re.Pattern):
+            flags = values.flags | re.IGNORECASE if caseless else values.flags
+            return cls(column, re.compile(values.pattern, flags))
+        single = isinstance(values, str) or not isinstance(values, Collection)
+        options = (values,) if single else tuple(values)
+        if not options or not all(isinstance(option, str) for option in options):
+            raise TypeError(
+                f"{condition} must be a string, a non-empty list of strings or a compiled regular "
+                f"expression; got {values!r}."
+            )
+        if caseless:
+            return cls(column, tuple(str(option).lower() for option in options), "caseless")
+        return cls(column, tuple(map(str, options)), "features" if column == "feats" else "exact")
+
+    def passes(self, labels: pa.Array) -> np.ndarray:
+        """Return whether each label passes."""
+        wanted = self.wanted
+        if isinstance(wanted, re.Pattern):
+            return np.array([wanted.fullmatch(label) for label in labels.to_pylist()], dtype=bool)
+        if self.mode == "features":
+            return np.array([_has_features(s, wanted) for s in labels.to_pylist()], dtype=bool)
+        if self.mode == "caseless":
+            labels = pc.utf8_lower(labels)
+        return pc.is_in(labels, pa.array(wanted, labels.type)).to_numpy(zero_copy_only=False)
 
 
 class Verdicts:
-    """Whether each label of a column meets a condition, worked out when it is first asked."""
+    """Whether each label of a column passes a test, worked out when it is first asked."""
 
-    def __init__(self, condition: str, wanted: Wanted, labels: pa.Array) -> None:
-        self._test, self._labels = (condition, wanted), labels
+    def __init__(self, test: LabelTest, labels: pa.Array) -> None:
+        self._test, self._labels = test, labels
         self._known = np.zeros(len(labels), dtype=bool)
         self._met = np.zeros(len(labels), dtype=bool)
 
@@ -49,19 +77,13 @@ class Verdicts:
             asked = np.zeros_like(self._known)
             asked[unknown] = True
             new = asked.nonzero()[0]
-            self._met[new], self._known[new] = decide(*self._test, self._labels.take(new)), True
+            self._met[new], self._known[new] = self._test.passes(self._labels.take(new)), True
         return self._met.take(codes)
 
 
-def decide(condition: str, wanted: Wanted, labels: pa.Array) -> np.ndarray:
-    """Return whether each label meets a condition."""
-    if isinstance(wanted, re.Pattern):
-        return np.array([wanted.fullmatch(label) for label in labels.to_pylist()], dtype=bool)
-    if condition == "feature":
-        return np.array([_has_features(label, wanted) for label in labels.to_pylist()], dtype=bool)
-    if condition in CASELESS:
-        labels = pc.utf8_lower(labels)
-    return pc.is_in(labels, pa.array(wanted, labels.type)).to_numpy(zero_copy_only=False)
+def column_of(chunk: Chunk, key: str) -> Column:
+    """Return a column of the chunk, or else the values of that key in FEATS or MISC."""
+    return chunk[key] if key in chunk.columns else chunk.feature(key)
 
 
 @lru_cache(maxsize=10_000)
@@ -69,6 +91,7 @@ def _has_features(bundle: str, options: tuple[str, ...]) -> bool:
     return any(_features(option) <= _features(bundle) for option in options)
 
 
+@lru_cache(maxsize=10_000)
 def _features(bundle: str) -> set[tuple[str, str]]:
     pairs = (feature.partition("=") for feature in bundle.split("|"))
     return {(key, value) for key, _, values in pairs for value in values.split(",")}

@@ -1,41 +1,37 @@
 """From patterns to a table with one row per occurrence."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
 from hashlib import blake2b
-from typing import TypeGuard
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skcausal_ling._provenance import note_sentences
-from skcausal_ling.constructions._excerpts import Excerpt, batches
-from skcausal_ling.constructions._pattern import ABSENT, Matches, Pattern, candidates, holds, match
-from skcausal_ling.constructions._phrases import describe, lemmas
-from skcausal_ling.constructions._trees import Trees
-from skcausal_ling.corpus import Chunk, Corpus
-
-Condition = Pattern | Mapping[str, Pattern]
-SENTENCE_COLUMNS = ["speaker", "document", "sent_id"]
-NOT_PREDICTORS = ["row_id", "construction", "reason", *SENTENCE_COLUMNS, "position", "text"]
+from skcausal_ling.constructions._excerpts import batches
+from skcausal_ling.constructions._language import Language
+from skcausal_ling.constructions._pattern import Pattern
+from skcausal_ling.constructions._search import Condition, Search
+from skcausal_ling.corpus import Corpus
 
 
 def find_occurrences(
     corpus: Corpus,
-    constructions: Mapping[str, Pattern],
+    constructions: Mapping[str, Pattern | str] | str | os.PathLike,
     *,
     phrases: Sequence[str] = (),
-    flags: Mapping[str, Condition] | None = None,
-    exclude: Mapping[str, Condition] | None = None,
+    clauses: Sequence[str] = (),
+    flags: Mapping[str, Condition | str] | None = None,
+    exclude: Mapping[str, Condition | str] | None = None,
     near_misses: bool = False,
     metadata: Sequence[str] = (),
+    columns: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Find the occurrences of competing constructions in a parsed corpus.
+    """Find the occurrences of competing constructions in a corpus.
 
     An occurrence is a word that the top of a pattern matches. It counts once, for the first
     construction that fits, and with the leftmost dependents that fit.
@@ -43,31 +39,44 @@ def find_occurrences(
     Parameters
     ----------
     corpus : Corpus
-        A parsed corpus, or the path of one.
-    constructions : dict of str to pattern
-        Each construction's label and its :class:`Node`.
+        A corpus, or the path of one. It needs a parse, unless all patterns are CQL.
+    constructions : dict of str to pattern, or path
+        Each construction's label and its pattern: a :class:`Node`, a request in the syntax of
+        Grew-match, or a CQL query. Or a TOML file of such text, which may also give the
+        arguments below.
     phrases : list of str, default=()
-        The slots to describe as noun phrases, with ``SLOT_phrase``, ``SLOT_length`` (in words,
-        without punctuation or the phrase's own preposition), ``SLOT_pronominal`` and
-        ``SLOT_definite``. Other slots get a lemma only.
+        The slots to describe as noun phrases, with ``SLOT_phrase``, ``SLOT_length`` (in words),
+        ``SLOT_pronominal`` and ``SLOT_definite``. A phrase leaves out punctuation, filled pauses,
+        the other slots, the words that mark the construction, and what is predicated of it.
+    clauses : list of str, default=()
+        The slots to describe as clauses, with ``SLOT_phrase`` and ``SLOT_length``.
     flags : dict of str to condition, default=None
-        Further true-or-false columns. A condition is a pattern for the top word, or a dict of
-        slot names and patterns that must all hold. A flag replaces a column of the same name,
-        such as ``theme_definite``.
+        Further true-or-false columns. A condition is a pattern for the top word, a request that
+        names slots, or a dict of slot names and patterns that must all hold. A flag replaces a
+        column of the same name, such as ``theme_definite``.
     exclude : dict of str to condition, default=None
         Reasons to leave an occurrence out, each with its condition.
     near_misses : bool, default=False
         Return the occurrences that were left out instead, with the first ``reason`` that applies.
     metadata : list of str, default=()
         Sentence or document metadata to add as columns, such as ``"speaker_role"``.
+    columns : list of str, default=()
+        Values of a slot's head to add: ``"object.Number"`` gives the column ``object_Number``.
+        Any key in FEATS or MISC will do, or ``form``, ``upos``, ``xpos`` or ``deprel``.
 
     Returns
     -------
     DataFrame
         In corpus order: ``row_id``, ``construction``, the slots' columns (missing for an empty
         slot), flags, metadata, ``speaker``, ``document``, ``sent_id``, the top word's
-        ``position`` in its sentence, and a concordance line, ``text``. A ``row_id`` depends only
-        on the last four, so it survives changes to the patterns, the parse and other sentences.
+        ``position`` in its sentence, each ``SLOT_position``, and a concordance line, ``text``.
+        A ``row_id`` depends only on the ids, ``position`` and ``text``, so it survives changes to
+        the patterns, the parse and other sentences.
+
+    See Also
+    --------
+    Annotator : Adds animacy, givenness, frequency and priming to the table.
+    predictors : Selects the columns that may enter a model.
 
     Examples
     --------
@@ -86,172 +95,114 @@ def find_occurrences(
     >>> table.loc[0, ["construction", "subject", "text"]].tolist()
     ['negated', 'zij', 'zij zullen een klonk niet [laten] frankeren']
     """
-    search = _Search(constructions, phrases, flags or {}, exclude or {}, near_misses, metadata)
-    corpus = parsed_corpus(corpus, "find_occurrences")
-    excerpts = corpus.map(search.excerpt, description="Finding occurrences")
-    found = pa.concat_tables(map(search.tabulate, batches(excerpts)))
-    if not len(found) and not near_misses:
-        warnings.warn(
-            "No occurrence was found. Check the language, and the patterns against the corpus's "
-            f"tags {sorted(corpus.tags)} and relations {sorted(corpus.relations)}.",
-            stacklevel=2,
-        )
-    for key in metadata:
-        if 0 < len(found) == found[key].null_count:
-            raise ValueError(f"metadata names {key!r}, which no matching sentence has.")
-    return note_sentences(_to_frame(found.add_column(0, "row_id", _row_ids(found))))
+    lists = {"phrases": phrases, "clauses": clauses, "metadata": metadata, "columns": columns}
+    arguments = _arguments(constructions, lists, {"flags": flags or {}, "exclude": exclude or {}})
+    search, corpus = Search(near_misses=near_misses, **arguments), as_corpus(corpus)
+    if search.needs_parse:
+        corpus.require("parse", "find_occurrences")
+        corpus = corpus.for_relations(search.relations, "find_occurrences")
+    return _find(corpus, search, has_articles=False)
 
 
-def predictors(table: pd.DataFrame, *, lemmas: bool | Sequence[str] = True) -> pd.DataFrame:
-    """Select the columns of a table of occurrences that may predict its construction.
-
-    The construction itself, ids, phrases and the concordance line are left out.
-
-    Parameters
-    ----------
-    table : DataFrame
-        A table of occurrences, also after a round trip through a file or with columns added.
-    lemmas : bool or list of str, default=True
-        Which lemma columns to keep: all, none, or those listed. ``verb`` and the slots that
-        have a phrase count as lemma columns.
-
-    Examples
-    --------
-    >>> from skcausal_ling.constructions import find_causatives, predictors
-    >>> from skcausal_ling.datasets import make_corpus
-    >>> table = find_causatives(make_corpus(n_occurrences=50, n_verbs=8, random_state=0).corpus)
-    >>> predictors(table, lemmas=["verb"]).columns.tolist()
-    ['verb', 'causer_length', 'causer_pronominal', 'causer_definite', 'causee_length',
-     'causee_pronominal', 'causee_definite', 'negated', 'reflexive']
-    """
-    phrases = [name for name in table.columns if str(name).endswith("_phrase")]
-    slots = ["verb", *(name.removesuffix("_phrase") for name in phrases)]
-    if isinstance(lemmas, bool):
-        lemmas = slots if lemmas else []
-    elif isinstance(lemmas, str) or not set(lemmas) <= set(table.columns):
-        raise ValueError(f"lemmas must be True, False or a list among {slots}; got {lemmas!r}.")
-    unwanted = [*NOT_PREDICTORS, *phrases, *(slot for slot in slots if slot not in lemmas)]
-    return table.drop(columns=unwanted, errors="ignore")
-
-
-def parsed_corpus(source: Corpus, needed_by: str, schemes: Sequence[str] = ()) -> Corpus:
-    """Return the corpus or open its path, and make sure that it has trees of a known scheme."""
-    corpus = source if isinstance(source, Corpus) else Corpus(source)
-    corpus.require("parse", needed_by)
-    if schemes and corpus.scheme not in schemes:
+def find_by_recipe(
+    corpus: Corpus,
+    user: str,
+    constructions: Mapping[str, Pattern],
+    *,
+    schemes: Sequence[str] = ("ud",),
+    flags: Mapping[str, Condition] | None = None,
+    exclude: Mapping[str, Condition],
+    near_misses: bool,
+    **lists: Sequence[str],
+) -> pd.DataFrame:
+    """Run the recipe named ``user``: on UD 2 or Alpino's trees, in a language with articles."""
+    corpus = as_corpus(corpus).as_ud(user)
+    if corpus.scheme not in schemes:
         raise ValueError(
-            f"{needed_by} reads the annotation schemes {schemes}, and this corpus has "
+            f"{user} reads the annotation schemes {list(schemes)}, and this corpus has "
             f"{corpus.scheme!r}. Write patterns for its relations with find_occurrences."
         )
     # A few example sentences can do without.
-    if schemes and corpus.n_words > 1000 and not corpus.index().has_lemmas:
+    if corpus.n_words > 1000 and not corpus.index().has_lemmas:
         raise ValueError(
-            f"{needed_by} needs lemmas, and this corpus has none, so inflected verbs would be "
+            f"{user} needs lemmas, and this corpus has none, so inflected verbs would be "
             "missed. Parse it with a lemmatiser."
         )
-    return corpus
+    lists = {"phrases": (), "clauses": ()} | lists
+    arguments = _arguments(constructions, lists, {"flags": flags or {}, "exclude": exclude})
+    return _find(corpus, Search(near_misses=near_misses, **arguments), has_articles=True)
 
 
-@dataclass(frozen=True)
-class _Search:
-    """The checked arguments of a search, and its two steps."""
-
-    constructions: Mapping[str, Pattern]
-    phrases: Sequence[str]
-    flags: Mapping[str, Condition]
-    exclude: Mapping[str, Condition]
-    near_misses: bool
-    metadata: Sequence[str]
-
-    def __post_init__(self) -> None:
-        if not _maps_to_patterns(self.constructions):
-            raise TypeError(
-                "constructions must be a dict of labels and patterns, such as "
-                f"{{'split': Node(...)}}; got {self.constructions!r}."
-            )
-        for parameter in ("phrases", "metadata"):
-            if isinstance(value := getattr(self, parameter), str):
-                raise TypeError(f"{parameter} must be a list: write {parameter}=[{value!r}].")
-        used = set(self.phrases)
-        for name, condition in [*self.flags.items(), *self.exclude.items()]:
-            if _maps_to_patterns(condition):
-                used.update(condition)
-            elif not isinstance(condition, Pattern):
-                raise TypeError(f"{name!r} must be a pattern, or a dict of slots and patterns.")
-        if unknown := sorted(used - set(self.slots)):
-            raise ValueError(f"No slot is named {unknown[0]!r}; the patterns have {self.slots}.")
-        columns = [*NOT_PREDICTORS, *self.slots, *self.flags, *self.metadata]
-        if clashes := [name for name in columns if columns.count(name) > 1]:
-            raise ValueError(f"The table already has a column {clashes[0]!r}; use another name.")
-
-    @property
-    def slots(self) -> list[str]:
-        return list(dict.fromkeys(name for p in self.constructions.values() for name in p.names))
-
-    def excerpt(self, chunk: Chunk) -> Excerpt:
-        return Excerpt.around(candidates(self.constructions.values(), chunk), chunk)
-
-    def tabulate(self, excerpt: Excerpt) -> pa.Table:
-        trees = Trees(excerpt)
-        found, labels = self._match(trees)
-        reasons = np.full(len(labels), None)
-        for reason, condition in reversed(list(self.exclude.items())):
-            reasons[_satisfied(condition, trees, found)] = reason
-        wanted = pd.notna(reasons) == self.near_misses
-        found = found.take(wanted)
-
-        columns = {"construction": pa.array(list(self.constructions)).take(labels[wanted])}
-        if self.near_misses:
-            columns["reason"] = pa.array(reasons[wanted], pa.string())
-        for slot in self.slots:
-            if not slot.startswith("_"):
-                columns |= self._slot_columns(trees, found, slot)
-        for name, condition in self.flags.items():
-            columns[name] = _satisfied(condition, trees, found)
-        return pa.table(columns | self._source_columns(excerpt, found.rows))
-
-    def _match(self, trees: Trees) -> tuple[Matches, np.ndarray]:
-        """Return one match per top word, with the number of its construction."""
-        words = np.arange(len(trees.chunk))
-        matches = [match(pattern, trees, words) for pattern in self.constructions.values()]
-        labels = np.repeat(np.arange(len(matches)), [len(each.rows) for each in matches])
-        found = reduce(Matches.append, matches)
-        first = np.unique(found.rows, return_index=True)[1]
-        return found.take(first), labels[first]
-
-    def _slot_columns(self, trees: Trees, found: Matches, slot: str) -> dict[str, pa.Array]:
-        filled = found[slot] != ABSENT
-        words = found[slot][filled]
-        columns = {slot: lemmas(trees, words)}
-        if slot in self.phrases:
-            properties = describe(trees, words, found.rows[filled])
-            columns |= {f"{slot}_{name}": values for name, values in properties.items()}
-        places = pa.array(np.cumsum(filled) - 1, mask=~filled)
-        return {name: pc.take(values, places) for name, values in columns.items()}
-
-    def _source_columns(self, excerpt: Excerpt, words: np.ndarray) -> dict[str, pa.Array]:
-        chunk = excerpt.chunk
-        sentence = chunk.sentence[words]
-        distinct, rows = np.unique(sentence, return_inverse=True)
-        keys = [*self.metadata, *SENTENCE_COLUMNS]
-        records = excerpt.records(distinct, keys)
-        columns = {
-            key: pa.array([record.get(key) for record in records], pa.string()).take(rows)
-            for key in keys
-        }
-        position = words - chunk.starts[sentence] + 1
-        return columns | {"position": position, "text": chunk.concordance(words)}
+def as_corpus(source: Corpus | str | os.PathLike) -> Corpus:
+    return source if isinstance(source, Corpus) else Corpus(source)
 
 
-def _maps_to_patterns(value: object) -> TypeGuard[Mapping[str, Pattern]]:
-    parts = list(value.values()) if isinstance(value, Mapping) else []
-    return bool(parts) and all(isinstance(part, Pattern) for part in parts)
+def _arguments(constructions: Any, lists: dict[str, Any], tables: dict[str, Any]) -> dict[str, Any]:
+    """Read the patterns that are text, and add what a file gives to the other arguments."""
+    given: dict[str, Any] = {"constructions": constructions}
+    conditions = [value for table in tables.values() for value in table.values()]
+    if isinstance(constructions, str | os.PathLike) or _has_text([constructions, *conditions]):
+        # The parser library takes longer to import than most searches take.
+        from skcausal_ling.constructions._pattern_text import read_patterns
+
+        given, tables = read_patterns(constructions, tables)
+    for name, value in lists.items():
+        if isinstance(value, str):
+            raise TypeError(f"{name} must be a list: write {name}=[{value!r}].")
+        given[name] = list(dict.fromkeys([*given.get(name, ()), *value]))
+    return given | {name: {**given.get(name, {}), **table} for name, table in tables.items()}
 
 
-def _satisfied(condition: Condition, trees: Trees, found: Matches) -> np.ndarray:
-    if isinstance(condition, Pattern):
-        return holds(condition, trees, found.rows)
-    return np.all([holds(p, trees, found[slot]) for slot, p in condition.items()], axis=0)
+def _has_text(values: Any) -> bool:
+    return any(
+        _has_text(value.values()) if isinstance(value, Mapping) else isinstance(value, str)
+        for value in values
+    )
+
+
+def _find(corpus: Corpus, search: Search, has_articles: bool) -> pd.DataFrame:
+    language, parts, unseen = Language(), [], set(search.keys)
+    for excerpt in batches(corpus.map(search.excerpt, description="Finding occurrences")):
+        parts.append(search.tabulate(excerpt))
+        unseen = {key for key in unseen if not pc.max(excerpt.chunk[key].values).as_py()}
+        if search.phrases and not has_articles:
+            language.read(excerpt.ud)
+    found = _settle_bare_nouns(
+        pa.concat_tables(parts), search, has_articles or language.has_articles
+    )
+    _check_found(found, corpus, search, unseen)
+    return note_sentences(to_frame(found.add_column(0, "row_id", _row_ids(found))))
+
+
+def _settle_bare_nouns(found: pa.Table, search: Search, has_articles: bool) -> pa.Table:
+    """Call a bare noun indefinite only in a language where a definite one would have an article."""
+    for slot in set(search.phrases).intersection(search.slots).difference(search.clauses):
+        name, bare = f"{slot}_definite", found[f"{slot} is bare"]
+        if has_articles and name not in search.flags:
+            definite = pc.if_else(bare, False, found[name])
+            found = found.set_column(found.column_names.index(name), name, definite)
+        found = found.drop_columns(f"{slot} is bare")
+    return found
+
+
+def _check_found(found: pa.Table, corpus: Corpus, search: Search, unseen: set[str]) -> None:
+    asked = [(f"metadata names {key!r}", key, "matching sentence") for key in search.metadata]
+    asked += [(f"columns names {v.key!r}", v.name, v.slot) for v in search.values]
+    for claim, column, holder in asked:
+        if 0 < len(found) == found[column].null_count:
+            raise ValueError(f"{claim}, which no {holder} has.")
+    for key in sorted(unseen):
+        warnings.warn(
+            f"The patterns test {key!r}, which is no column of the corpus, and in no word's FEATS "
+            "or MISC. Check its spelling and its capitals.",
+            stacklevel=4,
+        )
+    if not len(found) and not search.near_misses:
+        warnings.warn(
+            "No occurrence was found. Check the language, and the patterns against the corpus's "
+            f"tags {sorted(corpus.tags)} and relations {sorted(corpus.relations)}.",
+            stacklevel=4,
+        )
 
 
 def _row_ids(found: pa.Table) -> pa.Array:
@@ -268,7 +219,7 @@ def _row_ids(found: pa.Table) -> pa.Array:
     return pa.array(ids, pa.string())
 
 
-def _to_frame(found: pa.Table) -> pd.DataFrame:
+def to_frame(found: pa.Table) -> pd.DataFrame:
     """Use nullable types only where a value is missing, since not every estimator takes them."""
     nullable = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
     frame = pd.DataFrame(

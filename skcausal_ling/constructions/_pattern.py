@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
 
-from skcausal_ling.constructions._labels import COLUMNS, Values, Wanted, checked, decide
+from skcausal_ling.constructions._labels import COLUMNS, LabelTest, Values, column_of
 from skcausal_ling.constructions._trees import Trees
 from skcausal_ling.corpus import Chunk
 
@@ -29,6 +29,9 @@ class Matches:
 
     def take(self, which: np.ndarray) -> Matches:
         return Matches(self.rows[which], {name: self[name][which] for name in self.slots})
+
+    def fill(self, name: str, words: np.ndarray) -> Matches:
+        return Matches(self.rows, self.slots | {name: words})
 
     def extend(self, further: Matches) -> Matches:
         """Join with matches whose candidates were these matches."""
@@ -85,6 +88,22 @@ class Pattern(ABC):
         """Return whether each word could match, going by the word alone."""
         return np.ones(len(chunk), dtype=bool)
 
+    def _parts(self) -> Iterable[Pattern | LabelTest]:
+        """The patterns and tests that this one is made of."""
+        return [part for part in vars(self).values() if isinstance(part, Pattern | LabelTest)]
+
+
+def label_tests(patterns: Iterable[Pattern | LabelTest]) -> Iterator[LabelTest]:
+    """Yield every test within the patterns."""
+    waiting, seen = list(patterns), set()
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, LabelTest):
+            yield part
+        elif id(part) not in seen:
+            seen.add(id(part))
+            waiting += part._parts()
+
 
 def candidates(patterns: Iterable[Pattern], chunk: Chunk) -> np.ndarray:
     """Return the words that are worth matching against any of the patterns."""
@@ -136,6 +155,10 @@ class Node(Pattern):
     order : list of str, default=()
         Slots at or beyond this node that, where filled, must stand in this order.
 
+    See Also
+    --------
+    find_occurrences : Makes a table of what patterns match; it also takes them as text.
+
     Examples
     --------
     A verb with an object before its particle (*pick it up*), and not in the passive:
@@ -164,13 +187,13 @@ class Node(Pattern):
     forbidden: Sequence[Pattern] = ()
     head: Pattern | None = None
     order: Sequence[str] = ()
-    _conditions: dict[str, Wanted] = field(init=False)
+    _tests: list[LabelTest] = field(init=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str | None):
             raise TypeError(f"name must be a string; got {self.name!r}.")
         given = {key: value for key in COLUMNS if (value := getattr(self, key)) is not None}
-        object.__setattr__(self, "_conditions", {k: checked(k, v) for k, v in given.items()})
+        object.__setattr__(self, "_tests", [LabelTest.for_node(*item) for item in given.items()])
         for parameter in ("dependents", "optional", "forbidden"):
             value = getattr(self, parameter)
             if not isinstance(value, Sequence) or not all(isinstance(p, Pattern) for p in value):
@@ -194,8 +217,8 @@ class Node(Pattern):
 
     def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
         rows = np.arange(len(edges))
-        for condition, wanted in self._conditions.items():
-            rows = rows[trees.test(condition, wanted, edges.take(rows))]
+        for test in self._tests:
+            rows = rows[trees.test(test, edges.take(rows))]
         words = trees.ends.take(edges)
         found = Matches(rows, {self.name: words[rows]} if self.name else {})
         if not len(rows):
@@ -212,11 +235,11 @@ class Node(Pattern):
         return found
 
     def _possible(self, chunk: Chunk) -> np.ndarray:
-        possible = super()._possible(chunk)
-        for condition, wanted in self._conditions.items():
-            column = chunk[COLUMNS[condition]]
-            possible &= decide(condition, wanted, column.values).take(column.codes)
-        return possible
+        passing = [Label(test)._possible(chunk) for test in self._tests]
+        return reduce(np.logical_and, passing) if passing else super()._possible(chunk)
+
+    def _parts(self) -> Iterable[Pattern | LabelTest]:
+        return [*self._tests, *self.dependents, *self.optional, *self.forbidden, *super()._parts()]
 
     def _add_dependents(self, trees: Trees, words: np.ndarray, found: Matches) -> Matches:
         if len(self.dependents) == 1 and not self.optional:
@@ -234,6 +257,24 @@ class Node(Pattern):
                 below, chosen = below.take(in_turn), chosen[in_turn]
             found, taken = found.extend(below), np.column_stack([taken[below.rows], chosen])
         return found
+
+
+@dataclass(frozen=True)
+class Label(Pattern):
+    """A word that passes one test. Unlike a :class:`Node`, it can test any column or feature."""
+
+    test: LabelTest
+
+    @property
+    def names(self) -> list[str]:
+        return []
+
+    def _match(self, trees: Trees, edges: np.ndarray) -> Matches:
+        return Matches(np.flatnonzero(trees.test(self.test, edges)), {})
+
+    def _possible(self, chunk: Chunk) -> np.ndarray:
+        column = column_of(chunk, self.test.column)
+        return self.test.passes(column.values).take(column.codes)
 
 
 @dataclass(frozen=True, repr=False)

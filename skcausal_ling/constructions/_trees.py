@@ -1,13 +1,15 @@
 """Walking the dependency trees of many sentences, for many words at a time."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csc_array
 
 from skcausal_ling.constructions._excerpts import Excerpt, stack
-from skcausal_ling.constructions._labels import COLUMNS, Verdicts, Wanted
-from skcausal_ling.corpus import Column, ranges
+from skcausal_ling.constructions._labels import LabelTest, Verdicts
+from skcausal_ling.corpus import Chunk, Column, ranges
 
 # Far above what text needs. Without them, one vast sentence would take quadratic time and memory.
 MAX_COMBINATIONS_PER_WORD = 20
@@ -21,9 +23,8 @@ class Trees:
     A word is an index into their chunk, and also stands for the edge from its head in the tree.
     """
 
-    def __init__(self, excerpt: Excerpt) -> None:
-        self.excerpt = excerpt
-        self.chunk = chunk = excerpt.chunk
+    def __init__(self, excerpt: Excerpt, chunk: Chunk) -> None:
+        self.excerpt, self.chunk = excerpt, chunk
         # Edge i ends in word i, and the secondary edges follow. Roots hang from a last, extra row.
         secondary = chunk.secondary
         heads = np.append(np.where(chunk.head < 0, len(chunk), chunk.head), secondary.head)
@@ -35,29 +36,52 @@ class Trees:
             shape=(len(chunk) + 1, len(heads)),
         ).tocsr()
         self._offsets, self._edges = by_head.indptr, by_head.indices
-        self._verdicts: dict[tuple[str, Wanted], Verdicts] = {}
+        self._verdicts: dict[LabelTest, Verdicts] = {}
         self._limit = MIN_COMBINATIONS + MAX_COMBINATIONS_PER_WORD * len(chunk)
 
-    def test(self, condition: str, wanted: Wanted, edges: np.ndarray) -> np.ndarray:
-        """Return whether each edge's relation, or the word at its end, meets a condition."""
-        if condition == "relation":
+    def test(self, test: LabelTest, edges: np.ndarray) -> np.ndarray:
+        """Return whether each edge's relation, or the word at its end, passes a test."""
+        if test.column == "deprel":
             column, at = self._relations, edges
         else:
-            column, at = self.chunk[COLUMNS[condition]], self.ends.take(edges)
-        if (condition, wanted) not in self._verdicts:
-            self._verdicts[condition, wanted] = Verdicts(condition, wanted, column.values)
-        return self._verdicts[condition, wanted][column.codes.take(at)]
+            column, at = self.chunk[test.column], self.ends.take(edges)
+        if test not in self._verdicts:
+            self._verdicts[test] = Verdicts(test, column.values)
+        return self._verdicts[test][column.codes.take(at)]
 
     def edges_below(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the edges that leave the words, each with the index of its word."""
-        starts, stops = self._offsets[words], self._offsets[words + 1]
-        if (stops - starts).sum() > self._limit:
-            raise self._too_large(words[np.argmax(stops - starts)])
-        owners, positions = stretches(starts, stops)
+        owners, positions = self._stretches(words, self._offsets[words], self._offsets[words + 1])
         return owners, self._edges[positions]
 
-    def descendants(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the words and all below them in the tree, each with the index of its top word."""
+    def sentence_bounds(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the first word of each word's sentence, and the first of the next."""
+        sentence = self.chunk.sentence[words]
+        return self.chunk.starts[sentence], self.chunk.starts[sentence + 1]
+
+    def sentence_words(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return all the words of each word's sentence, each with the index of that word."""
+        return self._stretches(words, *self.sentence_bounds(words))
+
+    def branch_to(self, words: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return the dependent of each word that is, or is above, the other word; else -1."""
+        branches, rows = np.full(len(words), -1), np.flatnonzero(others >= 0)
+        here = others[rows]
+        while len(rows):
+            above = self.chunk.head[here]
+            arrived = above == words[rows]
+            branches[rows[arrived]] = here[arrived]
+            goes_on = ~arrived & (above >= 0)
+            rows, here = rows[goes_on], above[goes_on]
+        return branches
+
+    def descendants(
+        self, words: np.ndarray, keep: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the words and all below them in the tree, each with the index of its top word.
+
+        ``keep`` tells for words below whether they, and their own dependents, are to be listed.
+        """
         owners, total = np.arange(len(words)), 0
         levels = [(owners, words)]
         while len(words):
@@ -65,7 +89,8 @@ class Trees:
             if len(levels) > MAX_DEPTH or total > self._limit:
                 raise self._too_large(words[0])
             parents, words = self.children(words)
-            owners = owners[parents]
+            kept = keep(words)
+            owners, words = owners[parents[kept]], words[kept]
             levels.append((owners, words))
         all_owners, all_words = zip(*levels, strict=True)
         return np.concatenate(all_owners), np.concatenate(all_words)
@@ -76,6 +101,20 @@ class Trees:
         in_tree = edges < len(self.chunk)
         return owners[in_tree], edges[in_tree]
 
+    def check_size(self, words: np.ndarray) -> None:
+        """Refuse more partial matches than the limit; ``words`` has a word for each."""
+        if len(words) > self._limit:
+            raise self._too_large(words[len(words) // 2])
+
+    def _stretches(
+        self, words: np.ndarray, starts: np.ndarray, stops: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Concatenate a range of integers for each word; return whose each is, and the integers."""
+        lengths = stops - starts
+        if lengths.sum() > self._limit:
+            raise self._too_large(words[np.argmax(lengths)])
+        return np.repeat(np.arange(len(starts)), lengths), ranges(starts, lengths)
+
     def _too_large(self, word: int) -> ValueError:
         (sentence,) = self.excerpt.records(self.chunk.sentence[[word]], ["sent_id", "document"])
         return ValueError(
@@ -85,9 +124,10 @@ class Trees:
         )
 
 
-def stretches(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Concatenate ranges of integers; return each integer's range, and the integers."""
-    return np.repeat(np.arange(len(starts)), stops - starts), ranges(starts, stops - starts)
+def trees_of(excerpt: Excerpt) -> tuple[Trees, Trees]:
+    """Return an excerpt's trees as they were read, and in UD's labels."""
+    as_read = Trees(excerpt, excerpt.chunk)
+    return as_read, as_read if excerpt.ud is excerpt.chunk else Trees(excerpt, excerpt.ud)
 
 
 def join_words(column: Column, owners: np.ndarray, words: np.ndarray, n: int) -> pa.Array:

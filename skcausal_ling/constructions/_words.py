@@ -12,6 +12,7 @@ INDEFINITE_PRONOUNS = """
     someone something what whatever who whoever whom
     een iemand iets men niemand niets niks sommige veel wat weinig wie
     """.split()
+WH_WORDS = "how what whatever when where whether which whichever who whoever whom whose why".split()
 
 # Verbs that take both datives. "Take" and "get" are left out: the to-phrase of either is nearly
 # always a place, and "get me a drink" alternates with "for".
@@ -24,10 +25,50 @@ DATIVE_VERBS = tuple(
     text throw toss wire write
     """.split()
 )
+# Each verb's themes with which it has one construction only: "give rise to", "give it a try".
+DATIVE_IDIOMS = {
+    "give": """
+        birth rise vent voice way
+        benefit break buzz call creep creeps go headache hell holler look ring shot shout try whirl
+        """,
+    "pay": "attention heed homage mind service tribute",
+    "bring": "end halt",
+    "lend": "itself themselves",
+    "tell": "what",
+}
 PLACES = """
     address airport area bathroom bed bedroom building city college country door floor ground home
     hospital hotel house jail kitchen location place prison room school side site station table
     town website
+    """.split()
+
+# Adverbs that serve as particles, which treebanks and parsers often attach as modifiers.
+ADVERBIAL_PARTICLES = "along apart aside away back down off out over together up".split()
+# Each verb's objects with which the particle has one place only.
+PARTICLE_IDIOMS = {
+    "give": "hope",
+    "put": "fight foot resistance",
+    "make": "mind",
+    "take": "arm residence",
+    "keep": "work",
+}
+
+# With "of", these nouns measure or classify what follows, and it does not possess them.
+QUANTITY_NOUNS = """
+    amount array batch bit bulk bunch collection couple cup dozen first form group half handful
+    host hundred kind last level lack list load lot majority million number one pair part percent
+    percentage piece plenty portion proportion quarter range remainder rest sequence series set
+    sort sum thousand ton total type variety
+    """.split()
+# With "of", these nouns are named by what follows: "the city of Rome".
+NAMED_NOUNS = """
+    age city concept county idea island issue kingdom month name notion province question
+    republic state subject topic town village
+    """.split()
+# Nouns of complex prepositions and other set phrases: "in the middle of", "for God's sake".
+RELATIONAL_NOUNS = """
+    absence back basis beginning bottom case context course east end event face front middle midst
+    north outside presence purpose sake south start time top wake way west worth
     """.split()
 
 # Parsers often leave an inflected form as the lemma.

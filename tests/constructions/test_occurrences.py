@@ -34,7 +34,7 @@ def test_columns_and_values():
 def test_an_empty_slot_is_missing_throughout():
     pattern = Node(dependents=[PARTICLE], optional=[OBJECT])
     table = find_occurrences(treebank(OTHER, SPLIT), {"x": pattern}, phrases=["object"])
-    assert table.filter(like="object").isna().sum(axis=1).tolist() == [5, 0]
+    assert table.filter(like="object").isna().sum(axis=1).tolist() == [6, 0]
 
 
 def test_no_match_gives_a_warning_and_the_same_columns():
@@ -100,7 +100,7 @@ def test_predictors_after_a_round_trip():
         ({"phrases": ["subject"]}, "No slot is named 'subject'"),
         ({"phrases": "object"}, r"write phrases=\['object'\]"),
         ({"exclude": {"why": {"subject": Node()}}}, "No slot is named 'subject'"),
-        ({"flags": {"odd": "obj"}}, "'odd' must be a pattern"),
+        ({"flags": {"odd": 3}}, "'odd' must be a pattern"),
         ({"metadata": ["age"]}, "metadata names 'age'"),
         ({"corpus": Corpus.from_sentences([["no", "parse"]])}, "pars"),
     ],

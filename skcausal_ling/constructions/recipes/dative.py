@@ -1,12 +1,17 @@
 """The English dative alternation, in Universal Dependencies."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import or_
 
 import pandas as pd
 
-from skcausal_ling.constructions._occurrences import Condition, find_occurrences, parsed_corpus
+from skcausal_ling.constructions._occurrences import find_by_recipe
 from skcausal_ling.constructions._pattern import Node
-from skcausal_ling.constructions._words import DATIVE_VERBS, PLACES
+from skcausal_ling.constructions._phrases import FREE_RELATIVE
+from skcausal_ling.constructions._registry import Recipe
+from skcausal_ling.constructions._search import Condition
+from skcausal_ling.constructions._words import DATIVE_IDIOMS, DATIVE_VERBS, PLACES
 from skcausal_ling.corpus import Corpus
 
 
@@ -16,11 +21,12 @@ def find_datives(
     verbs: Collection[str] = DATIVE_VERBS,
     near_misses: bool = False,
     metadata: Sequence[str] = (),
+    columns: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Find English double objects (*give Mary the book*) and *to*-datives (*give it to Mary*).
 
     Both the theme and the recipient must follow an active verb, since only there does the
-    speaker have the choice.
+    speaker have the choice. Idioms (*give rise to*) and clauses as themes are left out too.
 
     Parameters
     ----------
@@ -33,6 +39,8 @@ def find_datives(
         Return the candidates that were left out instead, each with its ``reason``.
     metadata : list of str, default=()
         Sentence or document metadata to add as columns, such as ``"speaker_role"``.
+    columns : list of str, default=()
+        Values in FEATS or MISC to add as columns, such as ``"theme.Number"``.
 
     Returns
     -------
@@ -53,7 +61,6 @@ def find_datives(
       construction  verb theme recipient  recipient_length
     0           PD  give    it      Mary                 1
     """
-    corpus = parsed_corpus(corpus, "find_datives", schemes=["ud"])
     to = Node(relation="case", lemma="to")
     bare = Node("recipient", relation="iobj", forbidden=[to])
     with_to = Node("recipient", relation=["obl", "obl:arg", "iobj"], dependents=[to])
@@ -66,6 +73,10 @@ def find_datives(
         "DO": ditransitive & Node("verb", dependents=[bare], optional=[theme]),
         "PD": alternating & Node("verb", dependents=[with_to], optional=[theme]),
     }
+    idioms = (
+        Node(lemma=verb, dependents=[Node(relation="obj", lemma=themes.split())])
+        for verb, themes in DATIVE_IDIOMS.items()
+    )
     exclude: dict[str, Condition] = {
         "passive": Node(dependents=[Node(relation=["aux:pass", "nsubj:pass"])]),
         "no theme": Node(forbidden=[Node(relation="obj")]),
@@ -74,12 +85,25 @@ def find_datives(
             "verb", dependents=[either], order=["object", "verb"]
         ),
         "to-phrase is a place": {"recipient": Node(lemma=PLACES, dependents=[to])},
+        "theme is a clause": {"theme": FREE_RELATIVE | Node(tag=["VERB", "AUX"])},
+        "idiom": reduce(or_, idioms),
     }
-    return find_occurrences(
+    return find_by_recipe(
         corpus,
+        "find_datives",
         constructions,
         phrases=["recipient", "theme"],
         exclude=exclude,
         near_misses=near_misses,
         metadata=metadata,
+        columns=columns,
     )
+
+
+RECIPE = Recipe(
+    "English give Ann tea, or give tea to Ann",
+    find_datives,
+    labels=("DO", "PD"),
+    slots=("verb", "recipient", "theme"),
+    movable=("recipient", "theme"),
+)

@@ -8,8 +8,10 @@ from operator import or_
 
 import pandas as pd
 
-from skcausal_ling.constructions._occurrences import Condition, find_occurrences, parsed_corpus
+from skcausal_ling.constructions._occurrences import find_by_recipe
 from skcausal_ling.constructions._pattern import Node, Pattern
+from skcausal_ling.constructions._registry import Recipe
+from skcausal_ling.constructions._search import Condition
 from skcausal_ling.constructions._words import (
     DOEN,
     LATEN,
@@ -38,6 +40,9 @@ INFINITIVE = (
     | Node(
         relation=["xcomp", "compound:prt"], feature="VerbForm=Fin", form=re.compile(".*(en|aan)")
     )
+    # Without morphology, the ending must tell.
+    | Node(relation="xcomp", tag="VERB", form=re.compile(".*(en|aan)"))
+    & Node(feature=re.compile("(?!.*VerbForm).*"), xpos=re.compile("(?!WW[(|]).*"))
 )
 NOT_BARE = (
     Node(relation="body")
@@ -53,7 +58,11 @@ ANYTHING = Node()
 
 
 def find_causatives(
-    corpus: Corpus, *, near_misses: bool = False, metadata: Sequence[str] = ()
+    corpus: Corpus,
+    *,
+    near_misses: bool = False,
+    metadata: Sequence[str] = (),
+    columns: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Find Dutch causatives: *doen* or *laten* with a bare infinitive.
 
@@ -70,6 +79,8 @@ def find_causatives(
         "let alone", *doen alsof* "pretend", *laten we* "let's", or an infinitive that is not bare.
     metadata : list of str, default=()
         Sentence or document metadata to add as columns.
+    columns : list of str, default=()
+        Values in FEATS or MISC to add as columns, such as ``"causer.Number"``.
 
     Returns
     -------
@@ -89,7 +100,6 @@ def find_causatives(
     1        laten    zij  slulf  drankeren
     2        laten  blurt  snart  slalferen
     """
-    corpus = parsed_corpus(corpus, "find_causatives", schemes=["ud", "alpino", "mixed"])
     verb = Node("verb")
     infinitive = _governs(verb & BARE_INFINITIVE) | _governs(
         verb & INFINITIVE | _has(Node("verb", relation="body") & INFINITIVE)
@@ -99,9 +109,11 @@ def find_causatives(
     )
     causer = _inherited(lambda relation: _filler("causer", relation), MAX_CHAIN)
     slots = infinitive & (particle | ANYTHING) & (causer | ANYTHING) & (_causee() | ANYTHING)
-    table = find_occurrences(
+    table = find_by_recipe(
         corpus,
+        "find_causatives",
         {"laten": Node(lemma=DOEN + LATEN) & ~LATE & slots},
+        schemes=["ud", "alpino", "mixed"],
         phrases=["causer", "causee"],
         flags={
             "doen": Node(lemma=DOEN),
@@ -111,13 +123,23 @@ def find_causatives(
         exclude=_decoys(),
         near_misses=near_misses,
         metadata=metadata,
+        columns=columns,
     )
     # The two constructions differ in one word, so a single pass finds both.
     table.loc[table.pop("doen"), "construction"] = "doen"
     # Treebanks put a detached particle into the verb's lemma. Parsers often do not.
     particles, verbs = table.pop("particle").fillna(""), table["verb"]
     table["verb"] = verbs.where(verbs.str.startswith(tuple(PARTICLES)), particles + verbs)
-    return table
+    return table.drop(columns="particle_position")
+
+
+RECIPE = Recipe(
+    "Dutch doen or laten with an infinitive",
+    find_causatives,
+    labels=("doen", "laten"),
+    slots=("causer", "causee", "verb"),
+    masked=True,
+)
 
 
 def _has(dependent: Pattern) -> Pattern:

@@ -1,0 +1,1 @@
+"""The built-in alternations. Each module has a ``RECIPE``, which goes by the module's name."""
