@@ -12,11 +12,15 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_predictors": ["predictors"],
         "_registry": ["Recipe", "get_recipe", "recipe_names"],
         "_words": ["DATIVE_VERBS"],
+        "coding._annotator": ["Annotator"],
         "recipes.causative": ["find_causatives"],
         "recipes.complementizer": ["find_complementizers"],
         "recipes.dative": ["find_datives"],
         "recipes.genitive": ["find_genitives"],
         "recipes.particle": ["find_particles"],
     },
-    for_siblings={"_shared": ["SharedContext", "shared_contexts"]},
+    for_siblings={
+        "_shared": ["SharedContext", "shared_contexts"],
+        "coding._record": ["describe_coding"],
+    },
 )

@@ -54,6 +54,22 @@ def slots_of(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def check_table(table: pd.DataFrame, user: str) -> None:
+    """Make sure that a table says where its rows and slots are."""
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"{user} takes a table of occurrences as a DataFrame; got {table!r:.60}.")
+    if lacking := [name for name in ID_COLUMNS if name not in table]:
+        raise ValueError(
+            f"{user} finds each row in the corpus by the columns {ID_COLUMNS}, and the table "
+            f"lacks {lacking}. Pass the whole table, as find_occurrences or a recipe gives it."
+        )
+    if not slots_of(table) and any(str(name).endswith("_phrase") for name in table.columns):
+        raise ValueError(
+            f"{user} needs the columns SLOT_position, which tables of release 0.1.0 lack. "
+            "Extract the table again: its rows keep their row_id."
+        )
+
+
 class Locator:
     """Looks for a table's rows in one chunk after another.
 
@@ -61,21 +77,8 @@ class Locator:
     """
 
     def __init__(self, table: pd.DataFrame, user: str) -> None:
-        if not isinstance(table, pd.DataFrame):
-            raise TypeError(
-                f"{user} takes a table of occurrences as a DataFrame; got {table!r:.60}."
-            )
+        check_table(table, user)
         self.slots = slots_of(table)
-        if lacking := [name for name in ID_COLUMNS if name not in table]:
-            raise ValueError(
-                f"{user} finds each row in the corpus by the columns {ID_COLUMNS}, and the table "
-                f"lacks {lacking}. Pass the whole table, as find_occurrences or a recipe gives it."
-            )
-        if not self.slots and any(str(name).endswith("_phrase") for name in table.columns):
-            raise ValueError(
-                f"{user} needs the columns SLOT_position, which tables of release 0.1.0 lack. "
-                "Extract the table again: its rows keep their row_id."
-            )
         self._table = table
         names = ["position", *(f"{slot}_position" for slot in self.slots)]
         positions = table[names].to_numpy(dtype=float, na_value=np.nan)

@@ -12,7 +12,6 @@ from skcausal_ling.constructions._occurrences import as_corpus
 from skcausal_ling.constructions._registry import recipe_with
 from skcausal_ling.corpus import Corpus
 
-
 _FILLERS = ("PUNCT", "INTJ")
 
 

@@ -12,6 +12,28 @@ INDEFINITE_PRONOUNS = """
     someone something what whatever who whoever whom
     een iemand iets men niemand niets niks sommige veel wat weinig wie
     """.split()
+PARTICIPANT_PRONOUNS = """
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves u ya thou thee
+    ik mij mijn mezelf wij ons onze jij je jou jouw jullie gij ge uw
+    """.split()
+# "They" and "ze" more often stand for people than for things.
+ANIMATE_PRONOUNS = (
+    PARTICIPANT_PRONOUNS
+    + """
+    he him his himself she her hers herself they them their theirs themselves em 'em who whom whose
+    whoever anybody anyone everybody everyone nobody somebody someone
+    hij hem zijn zij ze haar hen hun men wie iemand niemand iedereen ieder elkaar elkander
+    """.split()
+)
+INANIMATE_PRONOUNS = """
+    it its itself this that what whatever which there anything everything nothing something
+    het 't dit dat wat iets niets niks alles hetgeen hetwelk er
+    """.split()
+# WordNet files these under groups, or has as many senses for things.
+PEOPLE = """
+    people person man woman child kid boy girl guy baby folk friend family parent mother father
+    mens mensch man vrouw kind jongen meisje heer moeder vader lieden
+    """.split()
 WH_WORDS = "how what whatever when where whether which whichever who whoever whom whose why".split()
 
 # Verbs that take both datives. "Take" and "get" are left out: the to-phrase of either is nearly

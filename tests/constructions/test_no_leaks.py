@@ -5,6 +5,7 @@ import pytest
 
 from skcausal_ling import Corpus
 from skcausal_ling.constructions import (
+    Annotator,
     Node,
     find_occurrences,
     get_recipe,
@@ -23,6 +24,10 @@ def test_a_recipe(name, pair):
     recipe = get_recipe(name)
     one, other = map(recipe.find, pair)
     assert (*one["construction"], *other["construction"]) == recipe.labels
+    one, other = (
+        Annotator(corpus, lexicon={"dog": "animal"}).fit_transform(table)
+        for corpus, table in zip(pair, (one, other), strict=True)
+    )
     pd.testing.assert_frame_equal(predictors(one), predictors(other))
     assert shared_contexts(pair[0], one) == shared_contexts(pair[1], other)
 

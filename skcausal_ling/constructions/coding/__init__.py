@@ -1,0 +1,1 @@
+"""Coding a table of occurrences: evidence is gathered from the corpus, and features use it."""

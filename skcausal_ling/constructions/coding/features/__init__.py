@@ -1,0 +1,1 @@
+"""What ``Annotator`` codes for a slot. Each module has a ``FEATURE``, and names its column."""
