@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skcausal_ling._threads import one_thread
 from skcausal_ling.learners._blocks import row_blocks
-from skcausal_ling.learners._encoding import Table, as_frame
+from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._families import softmax
+from skcausal_ling.roles import as_frame, as_labels, check_weights
 
 _BATCH_ROWS = 50_000
 
@@ -27,13 +28,6 @@ def check_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
     frame = as_frame(X)
     validate_data(estimator, frame, reset=reset, skip_check_array=True)
     return frame
-
-
-def as_labels(y: Any) -> np.ndarray:
-    """One column of labels. Beside a gap they are objects: numpy would make it the word "nan"."""
-    if isinstance(y, list | tuple | pd.Series) and np.any(pd.isna(np.array(y, dtype=object))):
-        y = np.array(y, dtype=object)
-    return column_or_1d(y, warn=True)
 
 
 def _check_outcome(y: Any, n_rows: int) -> np.ndarray:
@@ -61,17 +55,6 @@ def check_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         y = pd.Series(y).infer_objects().to_numpy()
     check_classification_targets(y)
     return np.unique(y, return_inverse=True)
-
-
-def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    if not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
-        raise ValueError("sample_weight must be finite, not negative, and not all zero weights.")
-    return weights
 
 
 def class_counts(
@@ -165,11 +148,15 @@ class TableModel(BaseEstimator):
     ) -> Self:
         y, n_classes = self._learn_outcome(y, len(frame))
         weights = check_weights(sample_weight, len(frame))
-        table = Table.learn(frame, weights)
+        table = Table.learn(frame, weights, self._label_columns())
         self.columns_ = table.columns
         with one_thread():
             self.fit_table(table, y, n_classes, weights, groups)
         return self
+
+    def _label_columns(self) -> list[Hashable]:
+        """The columns that hold labels even if these are numbers."""
+        return []
 
     def _learn_outcome(self, y: Any, n_rows: int) -> tuple[np.ndarray, int | None]:
         raise NotImplementedError

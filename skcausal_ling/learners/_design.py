@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +36,7 @@ class Design:
 
     def __init__(self, dense: np.ndarray, sparse: Any = None, max_coupled: int = 1500) -> None:
         self.dense = dense if dense.dtype == np.float32 else np.asarray(dense, dtype=float)
-        n, p = dense.shape
+        (n, p), self.max_coupled = dense.shape, max_coupled
         self.sparse = None if sparse is None or not sparse.shape[1] else sp.csr_array(sparse)
         self.shape = (n, p if self.sparse is None else p + self.sparse.shape[1])
         # The positions of the columns that are factorised, eliminated, and iterated over.
@@ -60,10 +60,28 @@ class Design:
         product = (self.dense @ coef[:p].astype(self.dense.dtype)).astype(float, copy=False)
         return product if self.sparse is None else product + self.sparse @ coef[p:]
 
+    def beside(self, dense: np.ndarray) -> Design:
+        """The design with more dense columns in front."""
+        return Design(np.hstack([dense, self.dense]), self.sparse, self.max_coupled)
+
     def rmatvec(self, v: np.ndarray) -> np.ndarray:
         """``X.T @ v``, for a vector or a matrix."""
         product = (self.dense.T @ v.astype(self.dense.dtype, copy=False)).astype(float, copy=False)
         return product if self.sparse is None else np.concatenate([product, self._transposed @ v])
+
+    @cached_property
+    def entry_pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Each pair of sparse entries in one row: the row, the two columns, and the product,
+        doubled for two different entries."""
+        assert self.sparse is not None
+        matrix, sizes = self.sparse, np.diff(self.sparse.indptr)
+        rows = np.repeat(np.arange(len(sizes)), sizes)
+        later = matrix.indptr[rows + 1] - np.arange(matrix.nnz)  # itself included
+        first = np.repeat(np.arange(matrix.nnz), later)
+        second = first + np.arange(len(first)) - np.repeat(later.cumsum() - later, later)
+        products = matrix.data[first] * matrix.data[second] * (1 + (first != second))
+        columns = matrix.indices + self.dense.shape[1]
+        return rows[first], columns[first], columns[second], products
 
     def information(self, weights: np.ndarray) -> Information:
         """``X'WX``, the costly half of `factorize`: keep it to try several penalties."""
@@ -110,6 +128,7 @@ class Factor:
     def __init__(self, information: Information, penalty: Any, scale: float = 1.0) -> None:
         self._information, self._design, self._scale = information, information.design, scale
         design, p = self._design, self._design.dense.shape[1]
+        self.size = design.shape[1]
         # Work with scale * H, so that the information is used as it is.
         self._penalty = np.zeros(design.shape[1]) + np.multiply(penalty, scale)
         self._diagonal = np.maximum(information.squares + self._penalty, _TINY)
@@ -153,16 +172,63 @@ class Factor:
 
     def inverse_diagonal(self) -> np.ndarray:
         """The diagonal of ``H^-1``: each coefficient's posterior variance."""
+        return self._inverse_diagonal * self._scale
+
+    @cached_property
+    def _inverse_diagonal(self) -> np.ndarray:
         design, result = self._design, 1 / self._diagonal
         if len(design.core):
-            # The Schur complement's inverse is half @ half.T.
-            half = (lapack.dtrtri(self._root, lower=1)[0] * self._units).T
-            result[design.core] = np.einsum("ij,ij->i", half, half)
-            for rows in row_blocks(len(design.diagonal), len(half), 4_000_000):
-                own = design.diagonal[rows]
-                spread = _rows(result[own], self._from_core(half, rows))
-                result[own] += np.einsum("ij,ij->i", spread, spread)
-        return result * self._scale
+            result[design.core] = self._core_inverse.diagonal()
+            for rows, ties in self._inverse_ties():
+                dense, sparse = self._information.dense_ties[rows], self._information.sparse_ties
+                p = dense.shape[1]
+                shared = np.einsum("ij,ij->i", dense, ties[:, :p])
+                if sparse is not None:
+                    shared += sparse[rows].multiply(ties[:, p:]).sum(axis=1)
+                result[design.diagonal[rows]] *= 1 - shared
+        return result
+
+    def row_variances(self) -> np.ndarray:
+        """The diagonal of ``X H^-1 X'``: the posterior variance of each row's predictor."""
+        design, (n, p) = self._design, self._design.dense.shape
+        result = np.zeros(n)
+        if p:
+            columns = self.precondition(np.eye(design.shape[1], p))
+            columns[p:] *= 2  # a product of a dense and a sparse term arises in both orders
+            result += np.einsum("ij,ij->i", design.dense, design @ columns)
+        if design.sparse is not None:
+            rows, first, second, products = design.entry_pairs
+            result += np.bincount(rows, products * self._inverse_entries(first, second), n)
+        return result
+
+    def _inverse_entries(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """``H^-1[first, second]``, for pairs of columns that share a row."""
+        design = self._design
+        entries = np.where(first == second, self.inverse_diagonal()[first], 0.0)
+        in_core, in_block = np.full((2, design.shape[1]), -1)
+        in_core[design.core] = np.arange(len(design.core))
+        in_block[design.diagonal] = np.arange(len(design.diagonal))
+        a, b = in_core[first], in_core[second]
+        both = (a >= 0) & (b >= 0)
+        entries[both] = self._core_inverse[a[both], b[both]] * self._scale
+        core, block = np.maximum(a, b), np.maximum(in_block[first], in_block[second])
+        for rows, ties in self._inverse_ties() if len(design.core) else ():
+            here = np.flatnonzero((core >= 0) & (block >= rows.start) & (block < rows.stop))
+            entries[here] = ties[block[here] - rows.start, core[here]] * self._scale
+        return entries
+
+    @cached_property
+    def _core_inverse(self) -> np.ndarray:
+        """The inverse of the Schur complement, which is the core's block of ``H^-1``."""
+        lower = lapack.dpotri(self._root, lower=1)[0] if len(self._root) else self._root
+        return (lower + np.tril(lower, -1).T) * self._units * self._units[:, None]
+
+    def _inverse_ties(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The eliminated columns' rows of ``H^-1``, in the core's columns, a few at a time."""
+        design = self._design
+        for rows in row_blocks(len(design.diagonal), len(design.core), 4_000_000):
+            ties = self._from_core(self._core_inverse, rows)
+            yield rows, _rows(-1 / self._diagonal[design.diagonal[rows]], ties)
 
     @cached_property
     def logdet(self) -> float:

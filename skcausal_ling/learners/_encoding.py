@@ -5,33 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
-from scipy import sparse
-from sklearn.utils import check_array
 
-
-def as_frame(X: Any) -> pd.DataFrame:
-    """``X`` as a frame with a fresh index. An array's columns are named by position."""
-    if isinstance(X, pd.Series):
-        X = X.to_frame()
-    elif hasattr(X, "to_pandas"):
-        X = X.to_pandas()
-    if not isinstance(X, pd.DataFrame):
-        if sparse.issparse(X):
-            X = X.toarray()
-        elif isinstance(X, list | tuple):
-            X = np.array(X, dtype=object)  # else one string would turn the numbers into text
-        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
-    if X.columns.has_duplicates:
-        twice = list(X.columns[X.columns.duplicated()])
-        raise ValueError(f"X has more than one column named {twice}. Rename them.")
-    if 0 in X.shape:
-        raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs one of each.")
-    return X.reset_index(drop=True).infer_objects()
+from skcausal_ling.roles import as_numbers, is_quantity
 
 
 def distinct_rows(columns: Iterable[np.ndarray], n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -119,35 +97,8 @@ class Encoding:
         return replace(self, levels=self.levels.append(labels[unseen])), places[codes]
 
 
-def is_quantity(series: pd.Series) -> bool:
-    """Whether a column holds numbers or dates, as opposed to labels."""
-    if types.is_bool_dtype(series):
-        return False
-    if series.dtype == object:
-        return types.infer_dtype(series) in ("integer", "floating", "mixed-integer-float")
-    return types.is_numeric_dtype(series) or types.is_datetime64_any_dtype(series)
-
-
 def _labels(series: pd.Series) -> pd.Series:
     return series.where(series.notna()) if series.dtype == object else series
-
-
-def as_numbers(series: pd.Series) -> np.ndarray:
-    """A quantity as floats; a date counts days from 1970."""
-    if types.is_datetime64_any_dtype(series):
-        series = (series - pd.Timestamp(0, tz=series.dt.tz)) / pd.Timedelta(days=1)
-    if types.is_complex_dtype(series):
-        raise ValueError(f"Complex data not supported (column {series.name!r}).")
-    try:
-        numbers = series.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Column {series.name!r} held numbers in fit, but {error}.") from error
-    if np.isinf(numbers).any():
-        raise ValueError(
-            f"Column {series.name!r} contains infinity (the log of zero?). "
-            "Use a finite number or a missing value."
-        )
-    return numbers
 
 
 @dataclass(frozen=True, eq=False)

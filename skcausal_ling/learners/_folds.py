@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from difflib import get_close_matches
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -14,18 +13,9 @@ from sklearn.utils import check_random_state
 
 from skcausal_ling.learners._encoding import Table, cut_points, distinct_rows
 from skcausal_ling.learners._numbers import tail_side
+from skcausal_ling.roles import group_codes, require_columns
 
 Split = tuple[np.ndarray, np.ndarray]
-
-
-def require_columns(names: Iterable[Hashable], columns: Iterable[Hashable], parameter: str) -> None:
-    """Raise, with the column probably meant, unless every name is a column."""
-    columns = list(columns)
-    for name in names:
-        if name not in columns:
-            close = get_close_matches(str(name), [str(column) for column in columns], n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {columns}."
-            raise ValueError(f"{parameter}={name!r} is not a column of X. {hint}")
 
 
 def split_off_groups(
@@ -47,14 +37,7 @@ def split_off_groups(
     ids = pd.DataFrame(groups)
     if len(ids) != len(frame):
         raise ValueError(f"groups has {len(ids)} entries, but X has {len(frame)} rows.")
-    return frame, np.column_stack([_group_codes(column) for _, column in ids.items()])
-
-
-def _group_codes(ids: pd.Series) -> np.ndarray:
-    codes, known = pd.factorize(ids)
-    missing = codes < 0
-    codes[missing] = len(known) + np.arange(missing.sum())
-    return codes
+    return frame, np.column_stack([group_codes(column) for _, column in ids.items()])
 
 
 def make_splits(

@@ -8,6 +8,7 @@ from skcausal_ling.learners import (
     BoostingClassifier,
     BoostingRegressor,
     ForestClassifier,
+    MixedEffectsClassifier,
     NDLClassifier,
     PolyMARSClassifier,
     RidgeLogisticClassifier,
@@ -19,6 +20,7 @@ from skcausal_ling.learners import (
 LEARNERS = [
     BoostingClassifier(n_estimators=10, learning_rate=0.3),
     ForestClassifier(n_estimators=5),
+    MixedEffectsClassifier(),
     NDLClassifier(),
     PolyMARSClassifier(max_terms=5),
     RidgeLogisticClassifier(interactions=True),
@@ -30,6 +32,7 @@ LEARNERS = [
 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.filterwarnings("ignore:.*(separation|Other terms determine)")
 @parametrize_with_checks(LEARNERS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

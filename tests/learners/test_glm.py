@@ -35,6 +35,7 @@ def test_factor_equals_dense_algebra(levels, p, order):
     assert_allclose(factor.solve(rhs), np.linalg.solve(H, rhs), atol=1e-8)
     assert_allclose(factor.solve(rhs[:, 0]), np.linalg.solve(H, rhs[:, 0]), atol=1e-8)
     assert_allclose(factor.inverse_diagonal(), np.linalg.inv(H).diagonal())
+    assert_allclose(factor.row_variances(), (X @ np.linalg.inv(H) @ X.T).diagonal(), atol=1e-10)
     assert factor.logdet == pytest.approx(np.linalg.slogdet(H)[1])
 
 
