@@ -16,8 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skcausal_ling import Corpus
-from skcausal_ling.contexts._base import concatenate
-from skcausal_ling.corpus._column import STRING, ranges
+from skcausal_ling.corpus._column import STRING, concatenate, ranges
 from tests.benchmarks.harness import data_dir
 
 # Each open class with the prefix of its words, and the exponent and offset of its law.

@@ -131,7 +131,7 @@ def test_a_file_can_name_its_columns(corpus_of, start):
     ("text", "message"),
     [
         ("a\tq\tr\ts\nb\tq\tr\ts\n", "columns="),
-        ("a\tA whole sentence.\nb\tAnd yet another.\n", "columns="),
+        ("A whole sentence.\ta\nAnd yet another one.\tb\n", "columns="),
         ("Dogs NNS dog\nbark VBP bark\n" * 3, "tabs must separate"),
     ],
 )
