@@ -36,7 +36,7 @@ def rank(gram: NDArray) -> int:
 
 
 @dataclass
-class Tally:
+class Concordance:
     """Cells along the last axis, each with a score and its weight of either outcome.
 
     The rank measures take any leading axes, and give a result for each.
@@ -88,7 +88,7 @@ class Tally:
     def nagelkerke_r2(self) -> float:
         positive, negative = self.positive.sum(), self.negative.sum()
         n = positive + negative
-        null = Tally(positive / n, positive, negative).deviance
+        null = Concordance(positive / n, positive, negative).deviance
         return float(np.expm1((self.deviance - null) / n) / np.expm1(-null / n))
 
     def aic(self, n_parameters: int) -> float:

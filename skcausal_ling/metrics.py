@@ -14,7 +14,7 @@ from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from skcausal_ling._concordance import Tally, is_positive, rank
+from skcausal_ling._concordance import Concordance, is_positive, rank
 
 __all__ = ["SCORERS", "aic", "c_index", "goodman_kruskal_gamma", "nagelkerke_r2", "somers_dxy"]
 
@@ -49,7 +49,7 @@ def c_index(
     >>> c_index(["doen", "doen", "laten", "laten"], [0.1, 0.6, 0.6, 0.9])
     0.875
     """
-    return float(_tally(y_true, y_score, sample_weight, pos_label).c_index)
+    return float(_concordance(y_true, y_score, sample_weight, pos_label).c_index)
 
 
 def somers_dxy(
@@ -66,7 +66,7 @@ def somers_dxy(
     >>> somers_dxy([0, 0, 1, 1], [0.1, 0.6, 0.6, 0.9])
     0.75
     """
-    return float(_tally(y_true, y_score, sample_weight, pos_label).somers_dxy)
+    return float(_concordance(y_true, y_score, sample_weight, pos_label).somers_dxy)
 
 
 def goodman_kruskal_gamma(
@@ -83,7 +83,7 @@ def goodman_kruskal_gamma(
     >>> goodman_kruskal_gamma([0, 0, 1, 1], [0.1, 0.6, 0.6, 0.9])
     1.0
     """
-    return float(_tally(y_true, y_score, sample_weight, pos_label).gamma)
+    return float(_concordance(y_true, y_score, sample_weight, pos_label).gamma)
 
 
 def nagelkerke_r2(
@@ -103,7 +103,7 @@ def nagelkerke_r2(
     >>> round(nagelkerke_r2([0, 0, 1, 1], [0.1, 0.6, 0.6, 0.9]), 3)
     0.577
     """
-    return _tally(y_true, y_proba, sample_weight, pos_label, probabilities=True).nagelkerke_r2
+    return _concordance(y_true, y_proba, sample_weight, pos_label, probabilities=True).nagelkerke_r2
 
 
 def aic(
@@ -124,16 +124,18 @@ def aic(
     >>> round(aic([0, 0, 1, 1], [0.1, 0.6, 0.6, 0.9], n_parameters=2), 3)
     7.276
     """
-    return _tally(y_true, y_proba, sample_weight, pos_label, probabilities=True).aic(n_parameters)
+    return _concordance(y_true, y_proba, sample_weight, pos_label, probabilities=True).aic(
+        n_parameters
+    )
 
 
-def _tally(
+def _concordance(
     y_true: ArrayLike,
     y_score: ArrayLike,
     sample_weight: ArrayLike | None,
     pos_label: Hashable,
     probabilities: bool = False,
-) -> Tally:
+) -> Concordance:
     check_consistent_length(y_true, y_score, sample_weight)
     positive = is_positive(y_true, pos_label)
     score = _numbers(y_score, "y_proba" if probabilities else "y_score")
@@ -146,7 +148,7 @@ def _tally(
         weight = _numbers(sample_weight, "sample_weight")
     if weight.min() < 0 or not (weight[positive].any() and weight[~positive].any()):
         raise ValueError("sample_weight must be non-negative, and give both labels some weight.")
-    return Tally(score, weight * positive, weight * ~positive)
+    return Concordance(score, weight * positive, weight * ~positive)
 
 
 def _numbers(values: ArrayLike, name: str) -> NDArray:

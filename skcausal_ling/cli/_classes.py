@@ -10,17 +10,24 @@ from skcausal_ling.cli._options import (
     several,
 )
 
-PURPOSE = "add word classes, learnt from a corpus, to a table"
+PURPOSE = "add word classes, from a corpus or pretrained vectors, to a table"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_corpus_options(parser, "--corpus-encoding")
+    # With --vectors alone, no corpus is needed.
+    corpus = next(action for action in parser._actions if action.dest == "corpus")
+    corpus.nargs, corpus.required = "*", False
     add_table_options(parser)
     parser.add_argument("--slot", required=True, metavar="COL", help="the column of lemmas")
     add = parser.add_argument_group("the search").add_argument
     add("--pos", **several("TAG"), help="the words' part of speech (default: their commonest)")
     add("--contexts", **several("NAME"), help="windowN, dependencies, frames, documents or one of "
         "the paper's models; join with + (default: those that suit the corpus)")  # fmt: skip
+    add("--vectors", **several("SOURCE"), help="pretrained vectors in place of counts: a word2vec, "
+        "GloVe or fastText file, or a spaCy or Hugging Face model; with --contexts "
+        "window2+vectors, beside counts")  # fmt: skip
+    add("--scale", action="store_true", help="also add the direction that predicts the outcome")
     add("--n-clusters", type=int, **several("K"), help="numbers of classes (default: 2 to 50)")
     add("--noun-classes", metavar="FILE", help="nouns and classes, for models that need them")
     add("--hold-out", type=float, default=0.5, metavar="SHARE", help="words kept out of the "

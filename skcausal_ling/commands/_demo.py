@@ -66,7 +66,8 @@ def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
         f"({describe_outcome(table['construction'])}); {len(truth.frame):,} were planted."
     )
     options = _options(args, "classes CORPUS TABLE --slot verb --outcome construction")
-    search, table = add_classes(corpus, table, "verb", "construction", options, console)
+    classes = add_classes(corpus, table, "verb", "construction", options, console)
+    search, table = classes.search, classes.table
     found = pd.Series(search.mapping_)
     console.heading(
         f"2. Word classes. {verdict(search)} The truth: {truth.classes.nunique()} classes, planted "

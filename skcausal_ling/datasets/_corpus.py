@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.utils import Bunch, check_random_state, check_scalar
 
+from skcausal_ling._provenance import note_sentences
 from skcausal_ling.corpus import Corpus
 from skcausal_ling.datasets._truth import adjusted_rates, true_effects
 
@@ -170,7 +171,7 @@ def _draw_causatives(
 
     frame.insert(0, "construction", np.where(rng.random(n) < probability(frame), "laten", "doen"))
     return Bunch(
-        frame=frame,
+        frame=note_sentences(frame),
         effects=true_effects(probability, frame, {name: [False, True] for name in VARIABLES}),
         class_rates=adjusted_rates(probability, frame, "verb_class", range(len(class_odds))),
     )

@@ -14,10 +14,11 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_effect_plots": ["CurveDisplay", "ForestDisplay", "OverlapDisplay"],
         "_model_plots": ["ReliabilityDisplay", "WeightsDisplay"],
         "_class_plots": ["ClassSearchDisplay", "DendrogramDisplay"],
+        "_map_plot": ["SemanticMapDisplay"],
     },
     for_siblings={
         "_cells": ["as_cells", "figure_columns"],
-        "_classes_report": ["classes_table", "rule", "verdict"],
+        "_classes_report": ["classes_table", "rule", "scale_verdict", "verdict"],
         "_export": ["table_format", "write_files"],
         "_findings": ["KINDS"],
         "_latex": ["latex_file"],

@@ -1,19 +1,29 @@
 """The report of a search for word classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
-from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
+from skcausal_ling._held_out import CHOSEN
 from skcausal_ling.report._class_plots import ClassSearchDisplay, DendrogramDisplay
-from skcausal_ling.report._html import Html, Picture, Report, alert, bullets, table, tag, versions
-from skcausal_ling.report._methods import seed_phrase
-from skcausal_ling.report._wording import counted, listed, number, percent
+from skcausal_ling.report._map_plot import SemanticMapDisplay, for_page
+from skcausal_ling.report._page import Picture, Report
+from skcausal_ling.report._wording import BLANK, number, p_clause, percent
+from skcausal_ling.semantics import semantic_map
 
 _CRITERIA = {"heldout_c_index": "held-out C", "c_index": "C in sample", "aic": "AIC"}
+_SOURCES = {
+    "word": "The word alone",
+    "occurrence": "The word in its sentence",
+    "context": "The whole context",
+    "coded": "The coded variables",
+    "coded+context": "The coded variables and the whole context",
+}
+_STABLE = 0.5
+_UNSTABLE = "(unstable)"
 
 
 class ClassesReport(Report):
@@ -24,11 +34,18 @@ class ClassesReport(Report):
     search : SemanticClassesCV
         Fitted, to one column of words.
     X, y
-        Occurrences and their two-valued outcome, to be counted in each class.
+        Occurrences and their two-valued outcome, to be counted in each class. Give the whole
+        table as ``X`` for the map to show its concordance lines.
     title : str, default="Word classes"
         The page's heading.
     notes : list of str, default=()
         What was done to the data beforehand.
+    scale : SemanticScale, optional
+        Fitted to the same column, to show its poles.
+    predictability : DataFrame, optional
+        From `predictability`, to set what the sentence predicts beside what the word does.
+    occurrences : OccurrenceVectors or WordSenses, optional
+        Fitted, for a map of the rows of ``X``.
 
     Examples
     --------
@@ -39,55 +56,71 @@ class ClassesReport(Report):
     >>> X, y = sim.frame[["verb"]], sim.frame["construction"]
     >>> search = SemanticClassesCV(make_space(sim.corpus, pos="VERB"), n_clusters=[2, 4]).fit(X, y)
     >>> list(ClassesReport(search, X, y).figures("svg"))
-    ['held-out.svg', 'in-sample.svg', 'tree.svg']
+    ['held-out.svg', 'in-sample.svg', 'tree.svg', 'map.svg']
     """
 
+    _template = "classes.html"
+
     def __init__(
-        self, search: Any, X: Any, y: Any, *, title: str = "Word classes", notes: Sequence[str] = ()
+        self,
+        search: Any,
+        X: Any,
+        y: Any,
+        *,
+        title: str = "Word classes",
+        notes: Sequence[str] = (),
+        scale: Any = None,
+        predictability: pd.DataFrame | None = None,
+        occurrences: Any = None,
     ) -> None:
         check_is_fitted(search, "cv_results_")
         self.search, self.title, self.notes = search, title, list(notes)
+        self.scale, self.predictability = scale, predictability
         self._classes = classes_table(search, X, y)
+        names = [
+            f"{label} {typical} ({n})" if typical == _UNSTABLE else f"{name} ({n})"
+            for name, (label, typical, n) in zip(
+                (name.removesuffix(CHOSEN) for name in search.class_names_),
+                self._classes[["Class", "Typical words", "Words"]].to_numpy(),
+                strict=False,
+            )
+        ]
         curves = partial(ClassSearchDisplay.from_estimator, search)
+        tree = DendrogramDisplay(search.space_[-1], names)
         self._pictures = {
             "held out": Picture((7.5, 3.6), lambda ax: curves(measure="heldout_c_index", ax=ax)),
             "in sample": Picture((7.5, 3.6), lambda ax: curves(measure="c_index", ax=ax)),
-            "tree": Picture(
-                (7.5, 0.9 + 0.2 * len(search.class_names_)),
-                lambda ax: DendrogramDisplay.from_estimator(search, ax=ax),
-            ),
+            "tree": Picture((7.5, 0.9 + 0.2 * len(names)), tree.plot),
         }
+        mapped = {"map": search if len(search.words_) > 1 else None, "occurrences": occurrences}
+        self._maps = {
+            name: semantic_map(fitted, X, y)
+            for name, fitted in mapped.items()
+            if fitted is not None
+        }
+        for name, points in self._maps.items():
+            self._pictures[name] = Picture((7.5, 5.5), SemanticMapDisplay(points).plot)
 
-    def _introduction(self) -> list[Html]:
-        finding = verdict(self.search)
-        if beats_chance(self.search):
-            return [tag("p", finding)]
-        return [alert("Check before you rely on these classes", [finding])]
-
-    def _sections(self) -> Iterator[tuple[str, list[Html]]]:
-        about = (
-            "Words are in one class because they occur in similar contexts; the outcome plays no "
-            "part in the tree. The share by word gives each word one vote, so that a frequent "
-            "word does not speak for its class."
-        )
-        yield "The classes", [
-            tag("p", about),
-            table(self._classes, latex=True),
-            self._figure("tree", "How the classes would merge, with the number of words in each."),
-        ]  # fmt: skip
-        held_out = "C on words whose outcomes were not seen. This is the fair test; 0.5 is chance."
-        in_sample = (
-            "C in sample, as Levshina and Heylen report it. It rises with the number of classes "
-            "even when they are shuffled, so compare it with the grey line."
-        )
-        yield "The search", [
-            tag("p", rule(self.search)),
-            self._figure("held out", held_out),
-            self._figure("in sample", in_sample),
-            table(self._best_cuts(), latex=True),
-        ]  # fmt: skip
-        yield "Methods", [tag("p", self._methods())]
-        yield "Notes on the data", [bullets(self.notes)] if self.notes else []
+    def _values(self) -> dict[str, Any]:
+        search, maps = self.search, {name: for_page(each) for name, each in self._maps.items()}
+        return {
+            "search": search,
+            "verdict": verdict(search),
+            "rule": rule(search),
+            "choice": _choice(search),
+            "classes": self._classes,
+            "stable": _STABLE,
+            "best_cuts": self._best_cuts(),
+            "steps": list(dict.fromkeys(_step_names(search.space_))),
+            "word_map": maps.get("map"),
+            "occurrence_map": maps.get("occurrences"),
+            "scale_verdict": self.scale and scale_verdict(self.scale),
+            "poles": self.scale and _poles_table(self.scale),
+            "sentences": None
+            if self.predictability is None
+            else sources_table(self.predictability),
+            "notes": self.notes,
+        }
 
     def _best_cuts(self) -> pd.DataFrame:
         results = self.search.cv_results_
@@ -102,35 +135,17 @@ class ClassesReport(Report):
         }
         return best[list(names)].rename(columns=names)
 
-    def _methods(self) -> str:
-        search = self.search
-        steps = (
-            type(step).__name__ for _, step in search.space_.steps if not isinstance(step, str)
-        )
-        contexts = search.cv_results_["context"].unique()
-        return (
-            "Following Levshina and Heylen (A radically data-driven Construction Grammar), words "
-            f"were clustered by their contexts in a corpus, in the steps {listed(steps)}. We "
-            f"compared {counted(len(search.cv_results_), 'classification')} from the contexts "
-            f"{listed(contexts)}, and chose {_choice(search)}. Held-out C comes from "
-            f"{search.n_repeats} rounds of {search.cv}-fold cross-validation that holds out whole "
-            "words and gives each word one vote. Chance was measured by shuffling the classes "
-            f"over the words. We used {versions()} with {seed_phrase(search.random_state)}."
-        )
 
-
-def beats_chance(search: Any) -> bool:
-    """Whether held-out C exceeds that of shuffled classes, allowing for the number tried."""
-    best = search.cv_results_.iloc[search.best_index_]
-    margin = norm.isf(0.025 / len(search.cv_results_)) * best["heldout_std_error"]
-    return best["heldout_c_index"] - best["heldout_chance_c_index"] > margin
+def _step_names(space: Any) -> list[str]:
+    steps = [step for step in space.get_params().values() if hasattr(step, "fit")]
+    return [type(step).__name__ for step in steps if not hasattr(step, "__getitem__")]
 
 
 def verdict(search: Any) -> str:
     best = search.cv_results_.iloc[search.best_index_]
     judgement = (
         "better than chance, though the best of many scores is a little optimistic"
-        if beats_chance(search)
+        if search.better_than_chance_
         else "not clearly better than chance"
     )
     return (
@@ -138,6 +153,15 @@ def verdict(search: Any) -> str:
         f"unseen words they predict the outcome with C = {number(best['heldout_c_index'])} "
         f"(standard error {number(best['heldout_std_error'])}), against "
         f"{number(best['heldout_chance_c_index'])} for shuffled classes: {judgement}."
+    )
+
+
+def scale_verdict(scale: Any) -> str:
+    score = scale.cv_results_.iloc[0]
+    return (
+        f"On unseen words the scale predicts the outcome with C = "
+        f"{number(score['heldout_c_index'])} (standard error {number(score['heldout_std_error'])}; "
+        f"{p_clause(score['heldout_p_value'])} by permuting whole words)."
     )
 
 
@@ -162,15 +186,42 @@ def _choice(search: Any) -> str:
 
 
 def classes_table(search: Any, X: Any, y: Any) -> pd.DataFrame:
+    """A row for each class. One that is not stable shows no words that could pass for a name."""
     label = pd.Series(y).drop_duplicates().sort_values().iloc[-1]
+    if isinstance(X, pd.DataFrame) and hasattr(search, "feature_names_in_"):
+        X = X.filter(search.feature_names_in_)
     rows = search.summary(X, y, pos_label=label, n_examples=6)
+    stability = search.stability(random_state=0).reindex(rows.index)
     columns = {
         "Class": [name.partition(":")[0] for name in rows.index],
-        "Typical words": rows["typical"],
+        "Typical words": rows["typical"].mask(stability < _STABLE, _UNSTABLE),
         "Words": rows["n_words"],
         "Rows": rows["n_rows"],
         f"{label}, by row": rows["share"].map(percent),
         f"{label}, by word": rows["share_by_word"].map(percent),
-        "Defining contexts": rows["contexts"],
+        "Stability": stability,
+    }
+    if rows["contexts"].str.len().any():
+        columns["Defining contexts"] = rows["contexts"].mask(stability < _STABLE, BLANK)
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def sources_table(predictability: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "Predicted from": predictability.index.map(_SOURCES),
+        "Held-out C": predictability["heldout_c_index"],
+        "Standard error": predictability["heldout_std_error"],
+    }
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def _poles_table(scale: Any) -> pd.DataFrame:
+    poles = scale.poles()
+    columns = {
+        "Pole": poles["pole"].map(str),
+        "Word": poles.index,
+        "Score": poles["score"],
+        "Rows": poles["n_rows"],
+        f"{scale.pos_label_}, by row": poles["share"].map(percent),
     }
     return pd.DataFrame(columns).reset_index(drop=True)

@@ -6,10 +6,13 @@ __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
         "_vectorizer": ["CooccurrenceVectorizer"],
+        "_pretrained": ["PretrainedVectors"],
         "_pmi": ["PMIWeighter"],
         "_agglomerative": ["CosineAgglomerative"],
         "_space": ["cosine_similarities", "make_space", "nearest_neighbors"],
         "_classes": ["SemanticClasses"],
+        "_scale": ["SemanticScale"],
+        "_map": ["semantic_map"],
         "_classes_cv": ["SemanticClassesCV", "score_combined_classes"],
     },
 )

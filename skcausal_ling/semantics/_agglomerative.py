@@ -62,6 +62,16 @@ class CosineAgglomerative(
     leaves_ : ndarray of shape (n_samples,)
         The leaf of each training row, numbered by first appearance; -1 for a row of zeros.
 
+    See Also
+    --------
+    SemanticClasses : Clusters the words of a table, and names the classes.
+    sklearn.cluster.AgglomerativeClustering : The same trees, for dense rows and one cut.
+
+    References
+    ----------
+    Ward, J. H. (1963). Hierarchical grouping to optimize an objective function. *Journal of the
+    American Statistical Association*, 58, 236-244.
+
     Examples
     --------
     >>> rows = [[9, 1, 0], [8, 2, 0], [9, 0, 1], [0, 1, 9], [0, 5, 5], [0, 0, 0]]
@@ -108,13 +118,20 @@ class CosineAgglomerative(
         self.leaves_ = np.full(rows.shape[0], -1)
         self.leaves_[kept] = self._names[group]
         self._apply_cut()
+        self.warn_of_few_rows()
+        return self
+
+    def warn_of_few_rows(self) -> None:
+        """Warn if there are fewer classes than were asked for.
+
+        :meta private:
+        """
         if self.n_clusters_ < self.n_clusters:
             warnings.warn(
-                f"n_clusters={self.n_clusters}, but X has only {len(first)} distinct non-zero "
-                "rows. Each is a class of its own.",
-                stacklevel=2,
+                f"n_clusters={self.n_clusters}, but X has only {self.n_clusters_} distinct "
+                "non-zero rows. Each is a class of its own.",
+                stacklevel=3,
             )
-        return self
 
     def cut(self, n_clusters: int) -> NDArray:
         """Return the labels of the training rows at another cut. Cuts are nested."""
@@ -125,7 +142,8 @@ class CosineAgglomerative(
     def at(self, n_clusters: int) -> Self:
         """Return a fitted copy that shares the tree, and predicts at another cut."""
         check_is_fitted(self)
-        other = copy(self).set_params(n_clusters=n_clusters)
+        other = copy(self)
+        other.n_clusters = n_clusters
         other._apply_cut()
         return other
 

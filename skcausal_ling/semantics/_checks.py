@@ -18,13 +18,15 @@ def check_integer(name: str, value: Any, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be an integer of at least {minimum}, got {value!r}.")
 
 
-def check_words(name: str, words: Any) -> pd.Index:
-    """Return the distinct words of a collection, in their order."""
+def check_words(name: str, words: Any, distinct: bool = True) -> pd.Index:
+    """Return the words of a collection, in their order."""
     if isinstance(words, pd.DataFrame):
         words = words.to_numpy().ravel()
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise ValueError(f"{name} must be a list of words, got {words!r}.")
-    return pd.Index(list(words), dtype=object).dropna().map(str).astype(object).unique()
+    listed = pd.Index(words.tolist() if hasattr(words, "tolist") else list(words), dtype=object)
+    index = pd.Index(list(map(str, listed.dropna().tolist())), dtype=object)
+    return index.unique() if distinct else index
 
 
 def check_levels(n_clusters: Any) -> list[int]:

@@ -6,43 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_consistent_length, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling._concordance import is_positive
-from skcausal_ling._provenance import Note, note_of
-from skcausal_ling.semantics._checks import (
-    check_integer,
-    check_levels,
-    check_option,
-    check_space,
-    check_words,
-)
-from skcausal_ling.semantics._describe import (
-    defining_contexts,
-    jaccard_stability,
-    outcome_shares,
-    typical_members,
-)
-from skcausal_ling.semantics._slots import UNCLASSIFIED, Slot
-from skcausal_ling.semantics._vectorizer import CooccurrenceVectorizer
-from skcausal_ling.semantics._vectors import WordTree
+from skcausal_ling._held_out import CHOSEN, UNCLASSIFIED
+from skcausal_ling.semantics._checks import check_integer, check_levels
+from skcausal_ling.semantics._columns import WordTransformer, without_own_sentences
+from skcausal_ling.semantics._describe import defining_contexts, jaccard_stability, outcome_shares
+from skcausal_ling.semantics._slots import Slot
+from skcausal_ling.semantics._tree import WordTree, grow_tree
 
 _WORDS_IN_A_NAME = 3
 
 
-class SemanticClasses(TransformerMixin, BaseEstimator):
+class SemanticClasses(WordTransformer):
     """Cluster the word types of a table, and replace each word by its class.
 
     Frame in, frame out: other columns pass through, so steps for several slots, each with its
-    own space, chain in a Pipeline. A class is named after its number and its most typical
-    members, as in ``"3: melt, rise, fade"``. Three more labels stand for a word with no contexts
-    in the corpus (``"unknown"``), a ``"pronoun"`` and an ``"empty"`` slot. A word first met in
+    own space, chain in a Pipeline. A class is named after its number and members that are both
+    central and frequent, as in ``"3: melt, rise, fade"``. Three more labels stand for a word with
+    no vector (``"unknown"``), a ``"pronoun"`` and an ``"empty"`` slot. A word first met in
     `transform` joins the nearest class. The outcome plays no part: if ``X`` comes from a table
-    of occurrences whose own sentences would give it away, they are left out of the counts.
+    of occurrences, its own sentences, which would give the outcome away, are not counted.
 
     Parameters
     ----------
@@ -60,6 +48,7 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         By default, from the words of ``X``.
     min_count : int, default=1
         A word with fewer context counts does not shape the tree, and joins the nearest class.
+        In a space without counts, this is the word's number of rows in ``X`` or ``vocabulary``.
     marginals : {"fitted", "corpus"}, default="fitted"
         Whether PMI compares a word with the other fitted words or with the whole corpus.
     pronouns : "auto" or list of str, default="auto"
@@ -76,6 +65,18 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         The words in the tree, in the order of its rows.
     space_ : Pipeline
         The fitted copy of ``space``, cut at that level.
+    n_sentences_left_out_ : int
+        How many sentences of the corpus were not counted.
+
+    See Also
+    --------
+    SemanticClassesCV : Chooses the context and the cut by an outcome.
+    SemanticScale : A number for each word in place of a class.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------
@@ -117,36 +118,15 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the classes. ``X`` is a frame, or a list, Series or array of words."""
         levels: list[Any] = [None] if self.n_clusters is None else check_levels(self.n_clusters)
-        slots = self._read_slots(X)
-        return self._name_classes(self._grow(self.space, slots, levels[-1]), levels)
-
-    def transform(self, X: Any) -> pd.DataFrame:
-        """Return the table with a categorical column of classes for each column of words."""
-        check_is_fitted(self)
-        frame = self._as_frame(X)
-        columns = {}
-        for name, (source, level) in self._outputs().items():
-            columns[name] = frame[source].array
-            if level is not None:
-                columns[name] = self._classify(Slot.read(frame[source], self._pronouns), level)
-        table = pd.DataFrame(columns, index=frame.index)
-        table.attrs = frame.attrs
-        return table
-
-    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
-        """Return the columns of the transformed table."""
-        check_is_fitted(self)
-        labels = self._labels_in if input_features is None else np.asarray(input_features).tolist()
-        expected = list(getattr(self, "feature_names_in_", labels))
-        if labels != expected or len(labels) != self.n_features_in_:
-            raise ValueError(f"input_features must match the fitted columns, {self._labels_in}.")
-        return np.array([str(name) for name in self._outputs(labels)], dtype=object)
+        slots, self._seen = self._read_slots(X), frozenset()
+        space = without_own_sentences(self.space, X, y)
+        return self._name_classes(grow_tree(space, self._vocabulary(slots), levels[-1]), levels)
 
     def at(self, n_clusters: Any) -> "SemanticClasses":
         """Return fitted classes at another cut, or several, of the same tree."""
         check_is_fitted(self)
         other = copy(self).set_params(n_clusters=n_clusters)
-        return other._name_classes(self._tree, check_levels(n_clusters))
+        return other._name_classes(self._vectors, check_levels(n_clusters))
 
     def summary(
         self,
@@ -173,15 +153,16 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         Returns
         -------
         DataFrame
-            A row per class: ``n_words``, ``typical`` members and defining ``contexts``. With
-            ``y``, also ``n_rows``, ``share`` (of rows) and ``share_by_word`` (one vote a word),
-            and rows for the unclassified fillers.
+            A row per class: ``n_words``, ``typical`` members and defining ``contexts`` (blank in a
+            space without counts). With ``y``, also ``n_rows``, ``share`` (of rows) and
+            ``share_by_word`` (one vote a word), and rows for the unclassified fillers.
         """
         check_is_fitted(self)
         check_integer("n_examples", n_examples)
-        labels = self.space_[-1].labels_
-        members = typical_members(self._tree, labels)
-        contexts = defining_contexts(self._tree, labels, n_examples)
+        members, profiles = self._vectors.members(self._levels[-1]), self._vectors.profiles()
+        contexts: list[list[str]] = [[]] * len(members)
+        if profiles is not None:
+            contexts = defining_contexts(*profiles, self.space_[-1].labels_, n_examples)
         table = pd.DataFrame(
             {
                 "n_words": pd.Series(self.mapping_).value_counts(),
@@ -196,7 +177,9 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
             raise ValueError("summary needs both X and y, or neither.")
         slot = Slot.read(self._as_frame(X)[self._one_column(column)], self._pronouns)
         check_consistent_length(slot.places, y)
-        shares = outcome_shares(slot.places, self._classify(slot, -1), is_positive(y, pos_label))
+        shares = outcome_shares(
+            slot.places, self._values(None, slot, -1), is_positive(y, pos_label)
+        )
         order = self.class_names_ + [name for name in UNCLASSIFIED if name in shares.index]
         table = table.reindex(order).join(shares)
         table["n_words"] = pd.Series(self.mapping_).value_counts()
@@ -211,153 +194,35 @@ class SemanticClasses(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         check_integer("n_resamples", n_resamples)
-        rows, random = self._tree.rows[self._tree.core], check_random_state(random_state)
+        rows, random = self._vectors.rows[self._vectors.core], check_random_state(random_state)
         overlaps = jaccard_stability(rows, self.space_[-1], n_resamples, random)
         return pd.Series(overlaps, pd.Index(self.class_names_, name="class"), name="stability")
 
-    def _read_slots(self, X: Any) -> list[Slot]:
-        """Check the parameters, learn the table's layout, and return the columns of words."""
-        check_integer("min_count", self.min_count)
-        check_option("marginals", self.marginals, ("fitted", "corpus"))
-        if self.suffix is not None and not isinstance(self.suffix, str):
-            raise ValueError(f"suffix must be a string such as '_class', got {self.suffix!r}.")
-        frame, named = _to_frame(X)
-        validate_data(self, frame if named else frame.to_numpy(), skip_check_array=True)
-        self._labels_in, self._note = frame.columns.tolist(), note_of(X)
-        self._columns = _select(self.columns, self._labels_in)
-        if isinstance(self.pronouns, str) and self.pronouns == "auto":
-            self._pronouns = _corpus_pronouns(check_space(self.space)[0])
-        else:
-            self._pronouns = {word.lower() for word in check_words("pronouns", self.pronouns)}
-        slots = [Slot.read(frame[column], self._pronouns) for column in self._columns]
-        self._fitted_pronouns = [word for slot in slots for word in slot.pronouns]
-        return slots
-
-    def _grow(self, space: Pipeline, slots: Sequence[Slot], n_clusters: int | None) -> WordTree:
-        words, vocabulary = {word for slot in slots for word in slot.words}, None
-        if self.vocabulary is not None:
-            listed = pd.Series(check_words("vocabulary", self.vocabulary), name="vocabulary")
-            vocabulary = Slot.read(listed, self._pronouns).words
-            words.update(vocabulary)
-        if not words:
-            raise ValueError(f"The columns {self._columns} hold only pronouns and empty slots.")
-        index = pd.Index(sorted(words), dtype=object)
-        space = _outside(space, self._note)
-        tree = WordTree(space, index, vocabulary, self.min_count, self.marginals == "corpus")
-        return tree.grow(n_clusters)
-
     def _name_classes(self, tree: WordTree, levels: Sequence[int | None]) -> Self:
-        self._tree, self._levels, self._names = tree, levels, []
-        for level in levels:
-            members = typical_members(tree, tree.at(level).labels_)
-            names = (", ".join(words[:_WORDS_IN_A_NAME]) for words in members)
-            self._names.append([f"{number}: {name}" for number, name in enumerate(names, 1)])
+        self._vectors, self._levels, mark = tree, levels, CHOSEN if self._seen else ""
+        self._names = [
+            [
+                f"{number}: {', '.join(words[:_WORDS_IN_A_NAME])}{mark}"
+                for number, words in enumerate(tree.members(level), 1)
+            ]
+            for level in levels
+        ]
         self._outputs()
         self.class_names_, self.words_ = self._names[-1], tree.words[tree.core].to_numpy()
-        self.space_ = copy(tree.space)
-        self.space_.steps = [*tree.space.steps[:-1], (tree.space.steps[-1][0], tree.at(levels[-1]))]
-        labels = np.array([*self.class_names_, "unknown"], dtype=object)
-        self.mapping_ = dict(
-            zip(tree.words, labels[tree.labels(tree.words, levels[-1])], strict=True)
-        )
+        self.space_ = tree.fitted_space(levels[-1])
+        self.n_sentences_left_out_ = tree.n_sentences_left_out
+        words, labels = tree.words.tolist(), np.array([*self.class_names_, "unknown"], dtype=object)
+        self.mapping_ = dict(zip(words, labels[tree.labels(words, levels[-1])], strict=True))
         self.mapping_.update(dict.fromkeys(self._fitted_pronouns, "pronoun"))
         return self
 
-    def _classify(self, slot: Slot, level: int) -> pd.Categorical:
-        names = self._names[level]
-        codes = slot.spread(self._tree.labels(slot.words, self._levels[level]), len(names))
+    def _endings(self) -> list[str]:
+        return [f"_{level}" for level in self._levels] if len(self._levels) > 1 else [""]
+
+    def _values(self, source: Hashable, slot: Slot, output: int) -> pd.Categorical:
+        names = self._names[output]
+        codes = slot.spread(self._vectors.labels(slot.words, self._levels[output]), len(names))
         return pd.Categorical.from_codes(codes, [*names, *UNCLASSIFIED])
-
-    def _outputs(self, labels: list[Any] | None = None) -> dict[Hashable, tuple[Any, int | None]]:
-        """Map each output column to its input column and its level, None if it passes through."""
-        outputs: list[tuple[Hashable, tuple[Any, int | None]]] = []
-        for label, source in zip(labels or self._labels_in, self._labels_in, strict=True):
-            if source not in self._columns or self.suffix:
-                outputs.append((label, (source, None)))
-            if source in self._columns:
-                for level, k in enumerate(self._levels):
-                    ending = (self.suffix or "") + (f"_{k}" if len(self._levels) > 1 else "")
-                    outputs.append((f"{label}{ending}" if ending else label, (source, level)))
-        _check_distinct([name for name, _ in outputs], "Rename it in X, or choose another suffix.")
-        return dict(outputs)
-
-    def _as_frame(self, X: Any) -> pd.DataFrame:
-        frame, _ = _to_frame(X)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            validate_data(self, frame, skip_check_array=True, reset=False)
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} columns, but {type(self).__name__} was fitted on "
-                f"{self.n_features_in_}: {self._labels_in}."
-            )
-        return frame.set_axis(self._labels_in, axis=1)
-
-    def _one_column(self, column: Hashable) -> Hashable:
-        if column is None and len(self._columns) == 1:
-            return self._columns[0]
-        if column not in self._columns:
-            raise ValueError(f"column must be one of {self._columns}, got {column!r}.")
-        return column
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "mapping_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.categorical = True
-        tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
-        tags.transformer_tags.preserves_dtype = []
-        return tags
-
-
-def _outside(space: Pipeline, note: Note | None) -> Pipeline:
-    """Return the space with the noted sentences left out of its corpora."""
-    if note is None:
-        return space
-    space = clone(check_space(space))
-    for step in space.get_params().values():
-        if isinstance(step, CooccurrenceVectorizer):
-            step.set_params(corpus=step._corpus_outside(note))
-    return space
-
-
-def _corpus_pronouns(vectorizer: Any) -> set[str]:
-    pos = getattr(vectorizer, "pos", None)
-    # In a slot for verbs, "mine" and Dutch "zijn" are verbs.
-    if not hasattr(vectorizer, "pronouns") or (pos and np.isin(pos, ["VERB", "AUX"]).all()):
-        return set()
-    return {word.lower() for word in vectorizer.pronouns()}
-
-
-def _to_frame(X: Any) -> tuple[pd.DataFrame, bool]:
-    """Return ``X`` as a frame, and whether the column names are its own."""
-    if isinstance(X, str):
-        raise TypeError(f"X must be a table or a list of words, got the string {X!r}.")
-    if isinstance(X, pd.Series) and X.name is not None:
-        X = X.to_frame()
-    if isinstance(X, pd.DataFrame):
-        _check_distinct(X.columns.tolist(), "Rename one in X.")
-        return X, True
-    return pd.DataFrame(X).rename(columns="x{}".format), False
-
-
-def _select(columns: Any, labels: list[Any]) -> list[Any]:
-    if columns is None:
-        return labels
-    selected = []
-    for column in columns if pd.api.types.is_list_like(columns) else [columns]:
-        if column in labels:
-            selected.append(column)
-        elif column in range(len(labels)):
-            selected.append(labels[column])
-        else:
-            raise ValueError(f"columns names {column!r}, but the columns of X are {labels}.")
-    if not selected:
-        raise ValueError("columns is empty. Name the columns of words, or use None for all.")
-    return list(dict.fromkeys(selected))
-
-
-def _check_distinct(names: list[Any], advice: str) -> None:
-    index = pd.Index(names)
-    if index.has_duplicates:
-        raise ValueError(f"Two columns are named {index[index.duplicated()][0]!r}. {advice}")

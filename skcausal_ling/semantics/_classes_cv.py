@@ -15,12 +15,16 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling._concordance import is_positive
+from skcausal_ling._held_out import family
 from skcausal_ling._progress import progress
 from skcausal_ling.semantics._checks import check_levels, check_option, check_space
 from skcausal_ling.semantics._classes import SemanticClasses
-from skcausal_ling.semantics._scoring import ClassScorer
+from skcausal_ling.semantics._columns import without_own_sentences
+from skcausal_ling.semantics._heldout import CHANCE_LEVEL
+from skcausal_ling.semantics._scoring import ClassScorer, Score, score_table
 from skcausal_ling.semantics._slots import Slot
-from skcausal_ling.semantics._vectors import WordTree
+from skcausal_ling.semantics._tree import WordTree, grow_tree
+from skcausal_ling.semantics._vectors import Vocabulary, counters
 
 _PAPER_CUTS = (*range(2, 10), *range(10, 101, 5))
 
@@ -32,8 +36,9 @@ class SemanticClassesCV(SemanticClasses):
     scored, so not pronouns and empty slots; unknown words form one more class. Several columns,
     or several levels, are scored together as in `score_combined_classes`.
 
-    Classes chosen by an outcome must not then be tested on the same words. Fit on some words,
-    and estimate effects on the others.
+    Classes chosen by an outcome must not then be tested on the same words. So their names end in
+    ``"(chosen)"``, and the effect estimators test them only on other words. Fit on some words, and
+    estimate effects on the others, as `classify_words` and `explain` do.
 
     Parameters
     ----------
@@ -42,7 +47,7 @@ class SemanticClassesCV(SemanticClasses):
     contexts : dict or list, optional
         The candidates for the vectorizer's ``context``, by name; or a list of contexts or of the
         paper's model names. A Pipeline among them stands for a whole space, to compare
-        weightings. By default, the space's own context.
+        weightings or pretrained vectors. By default, the space's own context.
     n_clusters : list of int, default=2 to 10, then every fifth number to 100
         The cuts to try. A tuple among them, such as ``(5, 35)``, is several levels at once.
     criterion : {"heldout_c_index", "c_index", "aic"}, default="heldout_c_index"
@@ -55,8 +60,8 @@ class SemanticClassesCV(SemanticClasses):
     n_repeats : int, default=10
         How often the words are dealt into folds.
     n_shuffles : int, optional
-        How often classes are shuffled over the words, to measure chance. By default 100, or 5
-        for several columns or levels.
+        How often classes are shuffled over the words, to measure chance. At least 100; for several
+        columns or levels, at least 20 and by default 40.
     columns, suffix, vocabulary, min_count, marginals, pronouns
         As in `SemanticClasses`.
     n_jobs : int, optional
@@ -69,8 +74,9 @@ class SemanticClassesCV(SemanticClasses):
     cv_results_ : DataFrame
         A row for each ``context`` and ``n_clusters``. In sample, the paper's ``c_index``,
         ``somers_dxy``, ``gamma``, ``nagelkerke_r2`` and ``aic``, and ``chance_c_index`` for
-        shuffled classes. On held-out words, ``heldout_c_index``, ``heldout_std_error`` and
-        ``heldout_chance_c_index``.
+        shuffled classes. On held-out words, ``heldout_c_index``, ``heldout_std_error``,
+        ``heldout_chance_c_index``, and ``heldout_p_value``: how often the best of all rows does
+        as well after a shuffle.
     best_index_ : int
         The chosen row.
     best_params_ : dict
@@ -79,6 +85,18 @@ class SemanticClassesCV(SemanticClasses):
         Its criterion. Being chosen among many, it is a little optimistic.
     best_estimator_ : SemanticClasses
         The chosen classes. The search itself has their attributes and methods too.
+    better_than_chance_ : bool
+        Whether their ``heldout_p_value`` is at most 0.025.
+
+    See Also
+    --------
+    SemanticClasses : Classes that are fixed before looking at the outcome.
+    SemanticScale : Keeps the signal that a cut of the tree loses.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------
@@ -144,38 +162,33 @@ class SemanticClassesCV(SemanticClasses):
             raise ValueError("SemanticClassesCV requires y to be passed, but the target y is None.")
         cuts, spaces, slots = self._cuts(), self._spaces(), self._read_slots(X)
         scorer = _scorer(slots, y, self.cv, self.n_repeats, self.n_shuffles, self.random_state)
+        vocabulary = self._vocabulary(slots)
         jobs = Parallel(self.n_jobs, return_as="generator")(
-            delayed(self._score_space)(space, scorer, cuts) for space in spaces.values()
+            delayed(_score_space)(without_own_sentences(space, X, y), vocabulary, scorer, cuts)
+            for space in spaces.values()
         )
         results = dict(zip(spaces, progress(jobs, "Contexts", len(spaces)), strict=True))
-        self.cv_results_ = pd.DataFrame(
-            {"context": name, "n_clusters": _as_given(levels), **row}
-            for name, (_, rows) in results.items()
-            for levels, row in zip(cuts, rows, strict=True)
+        settings = pd.DataFrame(
+            {"context": name, "n_clusters": _as_given(cut)} for name, cut in product(spaces, cuts)
         )
+        scores = [score for _, scores in results.values() for score in scores]
+        self.cv_results_ = settings.join(score_table(scores))
         self.best_index_ = self._choose()
         best, levels = self.cv_results_.iloc[self.best_index_], cuts[self.best_index_ % len(cuts)]
         self.best_params_ = {"context": best["context"], "n_clusters": _as_given(levels)}
         self.best_score_ = float(best[self.criterion])
+        self.better_than_chance_ = bool(best["heldout_p_value"] <= CHANCE_LEVEL)
+        seen = (family(word) for slot in slots for word in slot.words)
+        self._seen = frozenset(seen if len(scores) > 1 else ())
         tree, plain = results[best["context"]][0], SemanticClasses(spaces[best["context"]])
         shared = plain.get_params(deep=False).keys() - {"space", "n_clusters"}
         plain.set_params(
             n_clusters=_as_given(levels), **{key: getattr(self, key) for key in shared}
         )
         plain._read_slots(X)
+        plain._seen = self._seen
         self.best_estimator_ = plain._name_classes(tree, levels)
         return self._name_classes(tree, levels)
-
-    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
-        """Fit and transform, noting in the frame's ``attrs`` which columns ``y`` has shaped.
-
-        The effect estimators read that note, and give those columns no estimate on these rows.
-        """
-        table = self.fit(X, y).transform(X)
-        if len(self.cv_results_) > 1:
-            chosen = [name for name, (_, level) in self._outputs().items() if level is not None]
-            table.attrs["chosen_by_outcome"] = [*table.attrs.get("chosen_by_outcome", []), *chosen]
-        return table
 
     def at(self, n_clusters: Any) -> SemanticClasses:
         """Return fitted classes at another cut, or several, of the chosen context's tree."""
@@ -195,19 +208,10 @@ class SemanticClassesCV(SemanticClasses):
             contexts = {" ".join(str(context).split()): context for context in listed}
         if not contexts:
             raise ValueError("contexts is empty. Give at least one, or None for the space's own.")
-        key = f"{space.steps[0][0]}__context"
         return {
-            name: given if isinstance(given, Pipeline) else clone(space).set_params(**{key: given})
+            name: given if isinstance(given, Pipeline) else _with_context(space, given)
             for name, given in contexts.items()
         }
-
-    def _score_space(
-        self, space: Pipeline, scorer: ClassScorer, cuts: list[list[int]]
-    ) -> tuple[WordTree, list[dict[str, float]]]:
-        tree = self._grow(space, scorer.slots, n_clusters=1)
-        return tree, [
-            scorer.score([_labels(tree, slot, levels) for slot in scorer.slots]) for levels in cuts
-        ]
 
     def _choose(self) -> int:
         results = self.cv_results_
@@ -232,7 +236,7 @@ def score_combined_classes(
     *,
     cv: int = 5,
     n_repeats: int = 3,
-    n_shuffles: int = 5,
+    n_shuffles: int = 20,
     random_state: Any = 0,
 ) -> pd.DataFrame:
     """Score the classes of several slots together, in a main-effects logistic model.
@@ -280,13 +284,33 @@ def score_combined_classes(
         slots.append(slot := Slot.read(X[column], fitted._pronouns))
         own = [level or len(fitted.class_names_) for level in fitted._levels]
         cuts = map(check_levels, n_clusters.get(column, [own]))
-        options.append([(_as_given(cut), _labels(fitted._tree, slot, cut)) for cut in cuts])
+        options.append([(_as_given(cut), _labels(fitted._vectors, slot, cut)) for cut in cuts])
     scorer = _scorer(slots, y, cv, n_repeats, n_shuffles, random_state)
-    rows = []
-    for combination in progress(list(product(*options)), "Cuts"):
-        cuts, labels = zip(*combination, strict=True)
-        rows.append(dict(zip(classes, cuts, strict=True)) | scorer.score(labels))
-    return pd.DataFrame(rows)
+    combinations = list(product(*options))
+    scores = [
+        scorer.score([labels for _, labels in combination])
+        for combination in progress(combinations, "Cuts")
+    ]
+    settings = [[cut for cut, _ in combination] for combination in combinations]
+    return pd.DataFrame(settings, columns=list(classes)).join(score_table(scores))
+
+
+def _with_context(space: Pipeline, context: Any) -> Pipeline:
+    if not counters(space := clone(space)):
+        raise ValueError(
+            f"contexts has {context!r}, but the space counts no contexts. Give whole spaces."
+        )
+    counters(space)[0].context = context
+    return space
+
+
+def _score_space(
+    space: Pipeline, vocabulary: Vocabulary, scorer: ClassScorer, cuts: list[list[int]]
+) -> tuple[WordTree, list[Score]]:
+    tree = grow_tree(space, vocabulary, n_clusters=1)
+    return tree, [
+        scorer.score([_labels(tree, slot, levels) for slot in scorer.slots]) for levels in cuts
+    ]
 
 
 def _scorer(

@@ -7,26 +7,28 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils.extmath import safe_sparse_dot
 
-from skcausal_ling.semantics._agglomerative import centroids, class_sums
-from skcausal_ling.semantics._vectors import WordTree
-
-
-def typical_members(space: WordTree, labels: NDArray) -> list[list[str]]:
-    """List each class's core words, from the nearest to its centroid to the farthest."""
-    rows, words = space.rows[space.core], space.words[space.core].to_numpy()
-    similarity = safe_sparse_dot(rows, centroids(rows, labels).T, dense_output=True)
-    order = np.argsort(-similarity[np.arange(len(labels)), labels].round(9), kind="stable")
-    return [words[order[labels[order] == label]].tolist() for label in range(labels.max() + 1)]
+from skcausal_ling._progress import progress
+from skcausal_ling.semantics._agglomerative import class_sums
 
 
-def defining_contexts(space: WordTree, labels: NDArray, n_contexts: int) -> list[list[str]]:
+def central_and_frequent(centrality: NDArray, frequency: NDArray) -> NDArray:
+    """Order words so that those which are both central and frequent come first.
+
+    Centrality alone favours rare words, whose few contexts happen to be the commonest ones. So a
+    word ranks by the worse of its two ranks, and then by the better.
+    """
+    ranks = [np.searchsorted(np.sort(-x), -x) for x in (centrality.round(9), frequency)]
+    return np.lexsort((np.minimum(*ranks), np.maximum(*ranks)))
+
+
+def defining_contexts(
+    profiles: Any, names: NDArray, labels: NDArray, n_contexts: int
+) -> list[list[str]]:
     """List the contexts in which each class most exceeds the average word."""
-    profiles = sparse.csr_matrix(space.profiles[space.core])
+    profiles = sparse.csr_matrix(profiles)
     means = class_sums(profiles, labels, 1 / np.bincount(labels)[labels])
     means.data -= np.asarray(profiles.mean(axis=0)).ravel()[means.indices]
-    names = space.context_names()
     return [
         names[
             mean.indices[np.argsort(-mean.data)[: min(n_contexts, (mean.data > 0).sum())]]
@@ -51,7 +53,7 @@ def jaccard_stability(
     """Average each class's best Jaccard overlap with the classes of four fifths of the rows."""
     labels = tree.labels_
     overlaps = []
-    for _ in range(n_resamples):
+    for _ in progress(range(n_resamples), "Clustering again"):
         sample = random.permutation(len(labels))[: int(np.ceil(0.8 * len(labels)))]
         shared = pd.crosstab(labels[sample], clone(tree).fit_predict(rows[sample]))
         either = np.add.outer(shared.sum(axis=1).to_numpy(), shared.sum().to_numpy()) - shared

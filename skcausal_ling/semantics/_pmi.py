@@ -52,6 +52,15 @@ class PMIWeighter(
     total_ : float
         The sum of the context totals.
 
+    See Also
+    --------
+    CooccurrenceVectorizer : Gives the counts.
+
+    References
+    ----------
+    Church, K. W. and Hanks, P. (1990). Word association norms, mutual information, and
+    lexicography. *Computational Linguistics*, 16, 22-29.
+
     Examples
     --------
     >>> PMIWeighter().fit_transform([[3, 1, 0], [1, 1, 2]]).round(2)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-UNCLASSIFIED = ("unknown", "pronoun", "empty")
+from skcausal_ling._held_out import family
 
 
 @dataclass(frozen=True)
@@ -19,26 +19,25 @@ class Slot:
     After the words come two more places: one for all pronouns, one for an empty slot.
     """
 
-    words: pd.Index
+    words: list[str]
     places: NDArray
-    pronouns: pd.Index
+    pronouns: list[str]
 
     @classmethod
     def read(cls, column: pd.Series, pronouns: Collection[str]) -> Self:
-        codes, values = pd.factorize(column)
-        if len(values) and not any(isinstance(value, str) for value in values):
+        codes, distinct = pd.factorize(column)
+        values = distinct.tolist()
+        if values and not any(isinstance(value, str) for value in values):
             raise TypeError(
                 f"Column {column.name!r} holds no words, but values such as {values[0]}. "
                 "Name the columns of words with columns=[...]."
             )
-        fillers = pd.Index([str(value).strip() for value in values] + [""], dtype=object)
-        is_pronoun = np.array([filler.lower() in pronouns for filler in fillers])
-        is_empty = fillers == ""
-        words = fillers[~is_pronoun & ~is_empty].unique().sort_values()
-        places = np.select(
-            [is_empty, is_pronoun], [len(words) + 1, len(words)], words.get_indexer(fillers)
-        )
-        return cls(words, places[codes], fillers[is_pronoun].unique())
+        fillers = [str(value).strip() for value in values] + [""]
+        found = [word for word in fillers if word.lower() in pronouns] if pronouns else []
+        words = sorted(set(fillers).difference(found, [""]))
+        place = dict(zip(words, range(len(words)), strict=True))
+        place |= dict.fromkeys(found, len(words)) | {"": len(words) + 1}
+        return cls(words, np.array([place[filler] for filler in fillers])[codes], found)
 
     @property
     def filled(self) -> NDArray:
@@ -46,9 +45,18 @@ class Slot:
         return self.places < len(self.words)
 
     @cached_property
-    def kin(self) -> NDArray:
-        """Number the words so that those which may share a row of counts share a number."""
-        return pd.factorize(self.words.map(lambda word: word.lower().partition(" ")[0]))[0]
+    def families(self) -> NDArray:
+        """Number the words so that those which may share a vector share a number."""
+        return pd.factorize(np.array(list(map(family, self.words)), dtype=object))[0]
+
+    @cached_property
+    def sizes(self) -> NDArray:
+        """The number of rows of each word."""
+        return np.bincount(self.places, minlength=len(self.words))[: len(self.words)]
+
+    def means(self, values: NDArray) -> NDArray:
+        """Average a value of the rows over each word's rows."""
+        return np.bincount(self.places, values, len(self.words))[: len(self.words)] / self.sizes
 
     def spread(self, labels: NDArray, n_classes: int) -> NDArray:
         """Give each row its word's label, or ``n_classes`` plus its place in UNCLASSIFIED."""

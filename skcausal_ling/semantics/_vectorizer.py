@@ -1,5 +1,6 @@
 """From words to their rows of co-occurrence counts."""
 
+import warnings
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any, Self
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcausal_ling._provenance import Note, note_of
+from skcausal_ling._provenance import SentenceKeys, sentence_keys
 from skcausal_ling.contexts import (
     Context,
     ContextUnion,
@@ -23,6 +24,7 @@ from skcausal_ling.contexts import (
     paper_context,
 )
 from skcausal_ling.corpus import FUNCTION_TAGS, UNIVERSAL_TAGS, Column, Corpus
+from skcausal_ling.semantics._checks import check_option
 
 
 class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -30,6 +32,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     The features are chosen, and all words counted, over the whole corpus. So a word's row does
     not depend on the words passed to ``fit``, and fitting again finds the counts in the cache.
+    Once fitted, every method describes the text that was counted, even if its files are edited.
 
     Parameters
     ----------
@@ -52,6 +55,10 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         Keep the contexts with the highest total counts; ties go alphabetically. None keeps all.
     noun_classes : mapping, table or path, optional
         For a named context that needs them. See :class:`~skcausal_ling.contexts.Frames`.
+    own_sentences : {"exclude", "include"}, default="exclude"
+        Whether the sentences of a table of occurrences are left out of the counts, when this is
+        fitted to its words with an outcome or inside `SemanticClasses`. They would give the
+        outcome away. ``"include"`` suits a corpus that is known to have none of them.
     n_jobs : int, optional
         The number of workers. By default the corpus's.
 
@@ -61,6 +68,18 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         The words that have any counts, in alphabetical order.
     feature_counts_ : ndarray of shape (n_features,)
         Each feature's total over all those words: the corpus-wide marginals for PMI.
+    n_sentences_left_out_ : int
+        How many sentences of the corpus were not counted.
+
+    See Also
+    --------
+    PMIWeighter : Weighs the counts.
+    PretrainedVectors : Rows from vectors that were trained elsewhere.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------
@@ -86,6 +105,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         stop_words: Collection[str] | None = None,
         max_features: int | None = 4000,
         noun_classes: Any = None,
+        own_sentences: str = "exclude",
         n_jobs: int | None = None,
     ) -> None:
         self.corpus = corpus
@@ -96,6 +116,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         self.stop_words = stop_words
         self.max_features = max_features
         self.noun_classes = noun_classes
+        self.own_sentences = own_sentences
         self.n_jobs = n_jobs
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
@@ -116,9 +137,12 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
             as_words(X)
         limit, selection = limit and int(limit), self._selection()
         context = self._resolve(self.context)
-        corpus = self._corpus_outside(None if y is None else note_of(X))
+        has_outcome = X is not None and y is not None
+        corpus = self.corpus_outside(sentence_keys(X) if has_outcome else None, has_outcome)
+        # Whatever is counted later must come from the same text, even if the files are edited.
+        corpus = corpus.pinned()
         self._counts = count(corpus, context, selection, limit, self.n_jobs)
-        self._lowercase = selection.lowercase
+        self._fitted_on, self.n_sentences_left_out_ = (corpus, selection), corpus.n_left_out
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
@@ -129,7 +153,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         X : list, Series or one-column frame of words
         """
         check_is_fitted(self)
-        return self._counts.rows(_encode(X, self._lowercase))
+        return self._counts.rows(self._encode(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the contexts, in alphabetical order."""
@@ -154,7 +178,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         """
         tags = self._tags()
         if words is not None:
-            counts = tags.rows(_encode(words, self.lowercase))[:, -1].toarray()[:, 0]
+            counts = tags.rows(self._encode(words))[:, -1].toarray()[:, 0]
             return pd.Series(counts.astype(np.int64), as_words(words), name="frequency")
         counts, index = tags.matrix[:, [-1]].toarray()[:, 0], tags.words.to_pylist()
         series = pd.Series(counts, index, name="frequency")[counts > 0]
@@ -167,7 +191,7 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         ----------
         words : list, Series or one-column frame
         """
-        rows = self._tags().rows(_encode(words, self.lowercase))
+        rows = self._tags().rows(self._encode(words))
         counts = rows[:, : len(UNIVERSAL_TAGS)].toarray()
         commonest = np.array(UNIVERSAL_TAGS, object)[counts.argmax(axis=1)]
         return np.where(counts.any(axis=1), commonest, "")
@@ -195,22 +219,49 @@ class CooccurrenceVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_k
         """Do nothing: the output is sparse, whatever the rest of a pipeline gives."""
         return self
 
-    def _corpus(self) -> Corpus:
+    def slot_pronouns(self) -> set[str]:
+        """Return the pronouns in lower case; none for verbs, where Dutch *zijn* is a verb too.
+
+        :meta private:
+        """
+        is_for_verbs = self.pos and np.isin(self.pos, ["VERB", "AUX"]).all()
+        return set() if is_for_verbs else {word.lower() for word in self.pronouns()}
+
+    def corpus_outside(self, keys: SentenceKeys | None, has_outcome: bool) -> Corpus:
+        """Return the corpus less a table's sentences, and warn if they cannot be told.
+
+        :meta private:
+        """
+        check_option("own_sentences", self.own_sentences, ("exclude", "include"))
         if not isinstance(self.corpus, Corpus):
             raise TypeError(
                 "corpus must be a Corpus, such as Corpus(path) or Corpus.from_sentences(...), "
                 f"got {self.corpus!r:.80}."
             )
-        return self.corpus
+        if self.own_sentences == "include":
+            return self.corpus
+        if keys is None and has_outcome and not self.corpus.n_left_out:
+            warnings.warn(
+                "X does not say which sentences its rows come from, so none was left out of the "
+                "counts. If they are in this corpus, the words will seem to predict better than "
+                "they do. Keep the columns document and sent_id in X, or count in "
+                "corpus.without(table). For a separate corpus, set own_sentences='include'.",
+                stacklevel=3,
+            )
+        return self.corpus if keys is None else self.corpus.without(keys)
 
-    def _corpus_outside(self, note: Note | None) -> Corpus:
-        """The corpus less the noted sentences, unless the stop words already hide their outcome."""
-        if note is None or (note.is_causative and self.stop_words is None):
-            return self._corpus()
-        return self._corpus()._without_noted(note)
+    def _source(self) -> tuple[Corpus, Selection]:
+        """The text and the words of the fit or, before one, of the parameters."""
+        if hasattr(self, "_fitted_on"):
+            return self._fitted_on
+        return self.corpus_outside(None, has_outcome=False), self._selection()
 
     def _tags(self) -> Counts:
-        return count_tags(self._corpus(), self._selection(), self.n_jobs)
+        return count_tags(*self._source(), self.n_jobs)
+
+    def _encode(self, X: Any) -> Column:
+        words = Column.encode(["" if word is None else str(word) for word in as_words(X)])
+        return words.lower() if self._source()[1].lowercase else words
 
     def _resolve(self, context: Any) -> Context:
         if context is None:
@@ -257,11 +308,6 @@ def as_words(X: Any) -> np.ndarray:
         )
     words[pd.isna(words)] = None
     return words
-
-
-def _encode(X: Any, lowercase: bool) -> Column:
-    words = Column.encode(["" if word is None else str(word) for word in as_words(X)])
-    return words.lower() if lowercase else words
 
 
 def _strings(name: str, value: Any) -> tuple[str, ...] | None:

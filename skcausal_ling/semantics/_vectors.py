@@ -1,130 +1,166 @@
-"""A space fitted to word types: their vectors and their tree."""
+"""A space fitted to word types: their vectors."""
 
-from collections.abc import Collection
-from typing import Any, Self
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from skcausal_ling.semantics._checks import check_space
 from skcausal_ling.semantics._pmi import PMIWeighter
+from skcausal_ling.semantics._slots import Slot
+from skcausal_ling.semantics._vectorizer import CooccurrenceVectorizer
+
+
+class Vocabulary(NamedTuple):
+    """Distinct words, and how they shape a space.
+
+    ``listed`` are the only words that may shape it, if given. ``sizes`` says how often each word
+    occurs, for a space that has no corpus to tell.
+    """
+
+    words: tuple[str, ...]
+    sizes: tuple[int, ...]
+    listed: tuple[str, ...] | None = None
+    min_count: int = 1
+    corpus_marginals: bool = False
+
+    @classmethod
+    def plain(cls, words: Sequence[str]) -> Self:
+        return cls(tuple(words), (1,) * len(words))
+
+    @classmethod
+    def of(
+        cls, slots: Sequence[Slot], listed: Slot | None, min_count: int, corpus_marginals: bool
+    ) -> Self:
+        """The words of some slots and of a list. Each counts as in the one that has it most."""
+        sizes: dict[str, int] = Counter()
+        for slot in slots:
+            sizes.update(dict(zip(slot.words, slot.sizes.tolist(), strict=True)))
+        if listed is not None:
+            pairs = zip(listed.words, listed.sizes.tolist(), strict=True)
+            sizes = {**sizes, **{word: max(size, sizes.get(word, 0)) for word, size in pairs}}
+        words = tuple(sorted(sizes))
+        counts = tuple(map(sizes.__getitem__, words))
+        return cls(words, counts, listed and tuple(listed.words), min_count, corpus_marginals)
+
+
+def parts(step: Any) -> Iterator[Any]:
+    """Yield a step and, for a Pipeline or a union, all the steps inside it."""
+    yield step
+    if isinstance(step, Pipeline | FeatureUnion):
+        for _, inner in step.steps if isinstance(step, Pipeline) else step.transformer_list:
+            yield from parts(inner)
+    elif hasattr(step, "get_params") and not isinstance(step, CooccurrenceVectorizer):
+        for inner in step.get_params().values():
+            yield from [inner] if isinstance(inner, CooccurrenceVectorizer) else []
+
+
+def counters(space: Pipeline) -> list[CooccurrenceVectorizer]:
+    """The steps of a space that count in a corpus."""
+    return [part for part in parts(space[0]) if isinstance(part, CooccurrenceVectorizer)]
 
 
 class WordVectors:
-    """A copy of a space, fitted to distinct words up to its clustering step.
+    """Fits a space, which must be the caller's own copy, up to its clustering step.
 
-    Only ``core`` words shape the weights: those among ``vocabulary`` with at least ``min_count``
-    counts. ``rows`` has a unit row for every word, zero unless it is ``known``, and ``profiles``
-    the same before any step that leaves the contexts behind, such as an SVD.
+    Only ``core`` words shape the weights: those listed that have at least ``min_count`` counts.
+    ``rows`` has a unit row for every word, zero unless it is ``known``. A word's ``frequency`` is
+    the total of its context counts or, in a space without counts, its size in the vocabulary.
     """
 
-    def __init__(
-        self,
-        space: Pipeline,
-        words: pd.Index,
-        vocabulary: Collection[str] | None = None,
-        min_count: int = 1,
-        corpus_marginals: bool = False,
-    ) -> None:
-        self.space, self.words = clone(check_space(space)), words
-        self.space[0].fit(words.tolist())
-        rows, lemmas = self._counts(words)
-        totals, n_contexts = _totals(rows), rows.shape[1]
-        self.core = totals >= min_count if min_count > 1 else totals > 0
-        if vocabulary is not None:
-            self.core &= words.isin(vocabulary)
+    def __init__(self, space: Pipeline, vocabulary: Vocabulary) -> None:
+        self.space, self.words = space, pd.Index(vocabulary.words, dtype=object)
+        if vocabulary.corpus_marginals:
+            _use_corpus_marginals(space)
+        space[0].fit(list(vocabulary.words))
+        rows, lemmas = _look_up(space[0], vocabulary.words)
+        self.frequency = np.array(vocabulary.sizes, dtype=float)
+        for counter in counters(space)[:1]:
+            counts = rows if counter is space[0] else _look_up(counter, vocabulary.words)[0]
+            self.frequency = _totals(counts)
+        found = _totals(rows) > 0
+        self.core = found & ((self.frequency >= vocabulary.min_count) | (vocabulary.min_count < 2))
+        if vocabulary.listed is not None:
+            self.core &= self.words.isin(vocabulary.listed)
         # "Heer" and "heer" are one type. The second has the first's row, and so gets its class.
         self.core[self.core] = ~lemmas[self.core].duplicated()
         if not self.core.any():
-            raise ValueError(
-                f"None of the {len(words)} words, such as {words[:3].tolist()}, has "
-                f"min_count={min_count} or more contexts in the corpus. Check that they are "
-                "lemmas of the corpus, with the vectorizer's pos."
-            )
-        self.profiles = rows
+            raise ValueError(_nothing_found(space, vocabulary))
         for step in self._middle_steps():
-            if corpus_marginals and isinstance(step, PMIWeighter):
-                step.set_params(marginals=self.space[0].feature_counts_)
             rows = step.fit(rows[self.core]).transform(rows)
-            if rows.shape[1] == n_contexts and not hasattr(step, "components_"):
-                self.profiles = rows
-        self.rows, self.profiles = normalize(rows), normalize(self.profiles)
-        self.known = (totals > 0) & _has_direction(self.rows)
+        self.rows = normalize(rows)
+        self.known = found & _has_direction(self.rows)
 
-    def embed(self, words: pd.Index) -> tuple[Any, NDArray]:
-        """Return ``rows`` and ``known`` for words that were not fitted."""
-        rows = counts = self._counts(words)[0]
+    @property
+    def n_sentences_left_out(self) -> int:
+        return max((counter.n_sentences_left_out_ for counter in counters(self.space)), default=0)
+
+    def embed(self, words: Sequence[str]) -> tuple[Any, NDArray]:
+        """Return ``rows`` and ``known`` for any words."""
+        rows = _look_up(self.space[0], words)[0]
+        found = _totals(rows) > 0
         for step in self._middle_steps():
             rows = step.transform(rows)
         rows = normalize(rows)
-        return rows, (_totals(counts) > 0) & _has_direction(rows)
+        return rows, found & _has_direction(rows)
 
-    def context_names(self) -> NDArray:
-        """Name the columns of ``profiles``."""
-        if hasattr(self.space[0], "get_feature_names_out"):
-            return self.space[0].get_feature_names_out()
-        return np.array([f"x{column}" for column in range(self.profiles.shape[1])])
+    def profiles(self) -> tuple[Any, NDArray] | None:
+        """The core words' weights for named contexts, before a step such as an SVD mixes them.
 
-    def _counts(self, words: pd.Index) -> tuple[Any, pd.Index]:
-        """Return the words' counts, and the lemmas that they were found under."""
-        vectorizer = self.space[0]
-        rows = vectorizer.transform(words.tolist())
-        # Treebanks hang a name such as "Anna Karenina", and its contexts, on its first word.
-        found = zip(words, _totals(rows) > 0, strict=True)
-        heads = [word if counted else word.partition(" ")[0] for word, counted in found]
-        if heads != words.tolist():
-            rows = vectorizer.transform(heads)
-        lemmas = pd.Index(heads, dtype=object)
-        return rows, lemmas.str.lower() if getattr(vectorizer, "lowercase", False) else lemmas
+        None if the space counts no contexts.
+        """
+        for pipeline in parts(self.space):
+            if isinstance(pipeline, Pipeline) and isinstance(pipeline[0], CooccurrenceVectorizer):
+                rows = _look_up(pipeline[0], self.words[self.core])[0]
+                for _, step in pipeline.steps[1:]:
+                    rows = step.transform(rows) if isinstance(step, PMIWeighter) else rows
+                return normalize(rows), pipeline[0].get_feature_names_out()
+        return None
 
     def _middle_steps(self) -> list[Any]:
         steps = [step for _, step in self.space.steps[1:] if step not in (None, "passthrough")]
         return [step for step in steps if not hasattr(step, "fit_predict")]
 
 
-class WordTree(WordVectors):
-    """`WordVectors` whose core words are clustered, once, by the space's last step."""
+def _look_up(source: Any, words: Sequence[str]) -> tuple[Any, pd.Index]:
+    """Return the words' rows, and the lemmas that they were found under."""
+    words = list(words)
+    rows = _plain(source.transform(words))
+    # Treebanks hang a name such as "Anna Karenina", and its contexts, on its first word.
+    found = zip(words, _totals(rows) > 0, strict=True)
+    heads = [word if counted else word.partition(" ")[0] for word, counted in found]
+    if heads != words:
+        rows = _plain(source.transform(heads))
+    lemmas = pd.Index(heads, dtype=object)
+    return rows, lemmas.str.lower() if getattr(source, "lowercase", False) else lemmas
 
-    def grow(self, n_clusters: int | None = None) -> Self:
-        self.tree = self.space[-1]
-        if not hasattr(self.tree, "fit_predict"):
-            raise TypeError(
-                f"space must end in a clusterer such as CosineAgglomerative, got {self.tree}."
-            )
-        if n_clusters is not None:
-            self._cuttable().set_params(n_clusters=n_clusters)
-        self.core &= self.known
-        self.tree.fit(self.rows[self.core])
-        return self
 
-    def at(self, n_clusters: int | None) -> Any:
-        return self.tree if n_clusters is None else self._cuttable().at(n_clusters)
+def _plain(rows: Any) -> Any:
+    return rows.to_numpy() if isinstance(rows, pd.DataFrame) else rows
 
-    def labels(self, words: pd.Index, n_clusters: int | None) -> NDArray:
-        """Number the class of any words, with -1 for none. Only new words need the corpus."""
-        tree = self.at(n_clusters)
-        fitted = np.full(len(self.words), -1)
-        fitted[self.core] = tree.labels_
-        if (joining := self.known & ~self.core).any():
-            fitted[joining] = tree.predict(self.rows[joining])
-        position = self.words.get_indexer(words)
-        labels = fitted[position]
-        if (new := position < 0).any():
-            rows, known = self.embed(words[new])
-            labels[new] = np.where(known, tree.predict(rows), -1)
-        return labels
 
-    def _cuttable(self) -> Any:
-        if not hasattr(self.tree, "at"):
-            raise TypeError(
-                f"{self.tree} cannot be cut at n_clusters; end space in CosineAgglomerative."
-            )
-        return self.tree
+def _use_corpus_marginals(space: Pipeline) -> None:
+    for pipeline in parts(space):
+        if isinstance(pipeline, Pipeline) and isinstance(pipeline[0], CooccurrenceVectorizer):
+            for _, step in pipeline.steps:
+                if isinstance(step, PMIWeighter):
+                    step.set_params(marginals=pipeline[0].fit().feature_counts_)
+
+
+def _nothing_found(space: Pipeline, vocabulary: Vocabulary) -> str:
+    words, limit = vocabulary.words, vocabulary.min_count
+    problem = f"None of the {len(words)} words, such as {list(words[:3])}, has"
+    if counters(space):
+        return (
+            f"{problem} min_count={limit} or more contexts in the corpus. Check that they are "
+            "lemmas of the corpus, with the vectorizer's pos."
+        )
+    return f"{problem} a vector and min_count={limit} or more rows. Check the vectors' language."
 
 
 def _has_direction(unit_rows: Any) -> NDArray:

@@ -7,6 +7,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
     {
         # From a corpus to a table
         # Word classes
+        "_classes": ["classify_words"],
         # From a table to effects
     },
 )

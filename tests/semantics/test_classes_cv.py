@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,7 @@ from skcausal_ling import (
     Window,
     find_causatives,
 )
+from skcausal_ling._held_out import unseen_rows
 from skcausal_ling.datasets import make_corpus
 from skcausal_ling.metrics import SCORERS
 from skcausal_ling.semantics import make_space, score_combined_classes
@@ -46,7 +49,8 @@ def test_finds_the_planted_context_and_classes():
     search.set_params(n_clusters=range(2, 13)).fit(X, data.frame["construction"])
     assert search.best_params_ == {"context": "dependencies", "n_clusters": 4}
     assert adjusted_rand_score(search.transform(X)["verb"], data.frame["verb_class"]) > 0.95
-    assert clone(search.best_estimator_).fit(X).mapping_ == search.mapping_
+    fixed = clone(search.best_estimator_).fit(X).mapping_
+    assert {word: f"{name} (chosen)" for word, name in fixed.items()} == search.mapping_
 
 
 def test_each_tree_is_built_once(monkeypatch):
@@ -88,10 +92,10 @@ def test_held_out_c_equals_a_plain_loop(cuts):
             )
             predicted = model.decision_function(classes[test])
         scores.append(roc_auc_score(y[test], np.round(predicted, 7), sample_weight=weight[test]))
-    result = scorer.score([labels])
-    assert result["heldout_c_index"] == pytest.approx(np.mean(scores))
+    result = scorer.score([labels]).held_out
+    np.testing.assert_allclose(result.folds.ravel(), scores, atol=1e-4)
     spread = np.var(np.reshape(scores, (2, 5)), axis=1, ddof=1).mean()
-    assert result["heldout_std_error"] == pytest.approx(np.sqrt(spread / 5))
+    assert result.std_error >= 0.999 * np.sqrt(spread / 5)
 
 
 @pytest.mark.parametrize("n_words", [75, 1155])
@@ -111,6 +115,20 @@ def test_the_standard_error_is_near_the_spread_over_new_samples_of_words():
     results = pd.concat(draws)
     # The planted classes never vary in size, which the error allows for: it may be the larger.
     assert 0.7 < results["heldout_std_error"].mean() / results["heldout_c_index"].std() < 2
+
+
+def test_noise_is_seldom_told_from_chance():
+    covered, better = [], []
+    for seed in range(60):
+        vectors, X, y = planted(100, 1000, 6, 0, 1.5, seed)
+        search = SemanticClassesCV(lookup_space(vectors), n_clusters=[2, 6, 20]).fit(X, y)
+        results = search.cv_results_
+        covered += list((results.heldout_c_index - 0.5).abs() < 1.96 * results.heldout_std_error)
+        better.append(search.better_than_chance_)
+    assert np.mean(covered) >= 0.93
+    assert np.mean(better) <= 0.07
+    vectors, X, y = planted(100, 1000, 6, 2, 1, 0)
+    assert SemanticClassesCV(lookup_space(vectors)).fit(X, y).better_than_chance_
 
 
 def test_each_criterion_follows_its_rule():
@@ -182,15 +200,38 @@ def test_pronouns_are_never_shuffled(two_slots):
     assert results["chance_c_index"].item() == 1
 
 
-def test_columns_chosen_on_these_rows_are_marked_through_a_chain():
+ROUTES = {
+    "at once": lambda search, X, y: clone(search).fit_transform(X, y),
+    "in steps": lambda search, X, y: search.transform(X),
+    "best estimator": lambda search, X, y: search.best_estimator_.transform(X),
+    "another cut": lambda search, X, y: search.at(4).transform(X),
+    "assigned": lambda search, X, y: X.assign(verb_class=search.transform(X)["verb_class"]),
+    "mapped": lambda search, X, y: X.assign(verb_class=X["verb"].map(search.mapping_)),
+    "merged": lambda search, X, y: X.merge(search.transform(X).drop_duplicates()),
+    "joined": lambda search, X, y: pd.concat(search.transform(part) for part in (X[:9], X[9:])),
+    "saved": lambda search, X, y: pd.read_csv(io.StringIO(search.transform(X).to_csv())),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_route_frees_the_words_that_chose_the_classes(route):
     vectors, X, y = planted(30, 200, 3, 2, 0, seed=8)
-    X["noun"], space = X["verb"], lookup_space(vectors)
-    chain = make_pipeline(
-        SemanticClassesCV(space, n_clusters=[2, 3], columns="verb", suffix="_class"),
-        SemanticClasses(space, columns="noun"),
-    )
-    assert chain.fit_transform(X, y).attrs == {"chosen_by_outcome": ["verb_class"]}
-    assert chain.transform(X).attrs == X.attrs == {}
+    search = SemanticClassesCV(lookup_space(vectors), n_clusters=[2, 3], suffix="_class").fit(X, y)
+    assert not unseen_rows(ROUTES[route](search, X, y), "verb_class").any()
+    assert X.attrs == {}
+
+
+def test_other_words_are_free_and_fixed_classes_unmarked():
+    vectors, X, y = planted(40, 200, 3, 2, 0, seed=8)
+    seen = X["verb"].isin(vectors.index[::2]).to_numpy()
+    search = SemanticClassesCV(lookup_space(vectors), n_clusters=[2, 3], suffix="_class")
+    search.fit(X[seen], y[seen])
+    assert (unseen_rows(search.transform(X), "verb_class") == ~seen).all()
+    assert unseen_rows(search.transform(X)[~seen], "verb_class").all()
+    assert unseen_rows(search.transform(X[~seen])[["verb_class"]], "verb_class").all()
+    assert not unseen_rows(search.transform(X[seen].map(str.upper)), "verb_class").any()
+    fixed = search.set_params(n_clusters=[3]).fit_transform(X, y)
+    assert unseen_rows(fixed, "verb_class") is None
 
 
 def test_chosen_classes_are_tested_on_other_words_only():

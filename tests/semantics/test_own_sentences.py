@@ -1,5 +1,8 @@
 """A table's own sentences must not tell word classes its outcome."""
 
+import io
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +18,7 @@ from skcausal_ling import (
     find_datives,
     read_table,
 )
+from skcausal_ling.constructions import predictors
 from skcausal_ling.datasets import make_corpus
 from skcausal_ling.semantics import make_space
 
@@ -53,12 +57,59 @@ def contexts(classes):
     return {name.partition(":")[0] for name in classes.space_[0].get_feature_names_out()}
 
 
-def test_a_random_outcome_cannot_be_predicted(corpus):
+def heldout_c(corpus, X, y, **options):
+    search = SemanticClassesCV(space(corpus), n_clusters=[18], columns="recipient")
+    search.set_params(**options).fit(X, y)
+    return search.best_score_, search.n_sentences_left_out_
+
+
+ROUTES = {
+    "column": lambda table: table[["recipient"]],
+    "predictors": predictors,
+    "merge": lambda table: table.merge(pd.DataFrame({"verb": ["give"], "mine": [1]})),
+    "concat": lambda table: pd.concat([table[:9], pd.DataFrame(table[9:].to_dict("list"))]),
+    "ids only": lambda table: pd.read_csv(io.StringIO(table.drop(columns="text").to_csv())),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_random_outcome_cannot_be_predicted(corpus, route):
     table = find_datives(corpus)
-    search = SemanticClassesCV(space(corpus), n_clusters=[18], n_shuffles=2)
-    assert search.fit(table[["recipient"]], table["construction"]).best_score_ < 0.65
-    table.attrs.clear()
-    assert search.fit(table[["recipient"]], table["construction"]).best_score_ > 0.95
+    c_index, n_left_out = heldout_c(corpus, ROUTES[route](table), table["construction"])
+    assert c_index < 0.65
+    assert n_left_out == len(DATIVES)
+
+
+def test_a_table_without_keys_is_warned_of(corpus):
+    table = find_datives(corpus)
+    X, y = pd.DataFrame({"recipient": table["recipient"].tolist()}), table["construction"]
+    with pytest.warns(UserWarning, match="does not say which sentences"):
+        assert heldout_c(corpus, X, y)[0] > 0.95
+    with pytest.warns(UserWarning, match="does not say which sentences"):
+        CooccurrenceVectorizer(corpus).fit(X, y)
+    with warnings.catch_warnings(action="error"):
+        assert heldout_c(corpus.without(table), X, y)[0] < 0.65
+        assert heldout_c(corpus, table, y, space__counts__own_sentences="include")[1] == 0
+
+
+def test_english_recipients_are_not_flattered(data_dir):
+    corpus = Corpus([data_dir / "corpora" / name for name in ("en_ewt", "en_childes")])
+    table = find_datives(corpus)
+    X, y, options = predictors(table), table["construction"], {"n_clusters": [10]}
+    options["space__counts__pos"] = ["NOUN", "PROPN"]
+    counted = heldout_c(corpus, X, y, space__counts__own_sentences="include", **options)[0]
+    assert heldout_c(corpus, X, y, **options)[0] < min(0.66, counted - 0.05)
+
+
+def test_a_fitted_vectorizer_outlives_an_edit(tmp_path):
+    path = tmp_path / "text.txt"
+    path.write_text("dog barks .\ncat purrs .\n")
+    counts = CooccurrenceVectorizer(Corpus(path, format="tokens")).fit()
+    path.write_text("dog barks .\ndog bites .\ndog runs .\n")
+    assert counts.frequencies(["dog", "cat"]).tolist() == [1, 1]
+    assert counts.transform(["dog"]).sum() == counts.transform(["cat"]).sum()
+    assert counts.fit().frequencies(["dog", "cat"]).tolist() == [3, 0]
 
 
 def test_the_note_follows_selections(corpus):
@@ -85,7 +136,7 @@ def test_a_vectorizer_leaves_them_out_only_beside_an_outcome(corpus):
 def test_another_corpus_stays_whole(corpus):
     other = Corpus.from_sentences(OTHERS)
     classes = SemanticClasses(space(other)).fit(find_datives(corpus)[["recipient"]])
-    assert classes.space_[0].corpus.index().key == other.index().key
+    assert classes.n_sentences_left_out_ == 0
 
 
 def test_a_corpus_of_nothing_else_is_refused():
