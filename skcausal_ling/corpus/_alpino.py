@@ -102,8 +102,8 @@ def _metadata(root: Element) -> Iterator[tuple[str, str | None]]:
 
 
 def _lemma_from_root(node: Element) -> str:
-    root = node.get("root")
-    return lemma_of(root, node.get("pos", "")) if root else node.attrib["word"]
+    form, root = node.attrib["word"], node.get("root")
+    return lemma_of(form, root, node.get("pos", "")) if root else form
 
 
 class _Tree:

@@ -68,15 +68,15 @@ def _without_spaces(chunk: Chunk, is_space: np.ndarray) -> Chunk:
 
 
 def _check_trees(chunk: Chunk) -> None:
-    lengths = np.diff(chunk.starts)
-    sentence_length = np.repeat(lengths, lengths)
-    for token in np.flatnonzero((chunk.head_ids > sentence_length) | (chunk.head_ids < 0))[:1]:
-        head, length = chunk.head_ids[token], sentence_length[token]
+    lengths, head_ids = np.diff(chunk.starts), chunk.head_ids
+    if len(chunk) and (np.maximum.reduceat(head_ids, chunk.starts[:-1]) > lengths).any():
+        token = np.argmax(head_ids > lengths[chunk.sentence])
+        head, length = head_ids[token], lengths[chunk.sentence[token]]
         raise Malformed(token, f"the head is {head}, but the sentence has {length} words")
     # Each round doubles the distance climbed; the extra entry is where roots end up and stay.
-    ancestor = np.append(chunk.head, np.int32(-1))
+    ancestor = np.append(chunk.head, -1).astype(np.intp, copy=False)
     for _ in range(int(lengths.max(initial=0)).bit_length()):
-        ancestor = ancestor.take(ancestor)
+        ancestor = ancestor.take(ancestor, mode="wrap")
         if ancestor.max() < 0:
             return
     for token in ancestor[ancestor >= 0][:1]:

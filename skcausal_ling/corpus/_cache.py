@@ -1,12 +1,10 @@
 """The cache folder: named arrays under content keys, checksummed and written atomically."""
 
-import hashlib
 import os
 import re
 import shutil
 import uuid
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,24 +14,28 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 from platformdirs import user_cache_path
+from xxhash import xxh3_64_digest, xxh3_128
 
 from skcausal_ling import __version__
 
 # Part of every key: raise it when what is read or counted changes.
-_REVISION = f"{__version__}/6"
-_OWN_NAME = re.compile(r"[0-9a-f]{40}\.(shard|index|counts|vectors|lock|partial)")
+_REVISION = f"{__version__}/7"
+# Release 0.1.0 had keys of 40 digits.
+_OWN_NAME = re.compile(r"[0-9a-f]{32}([0-9a-f]{8})?\.(shard|index|counts|vectors|lock|partial)")
+DEFAULT_LIMIT_GB = 10
+_CHECKSUM_SIZE = 8
 
 Folder = str | os.PathLike[str]
 
 
 def content_key(*parts: object) -> str:
     """Hash bytes, and the ``repr`` of anything else."""
-    digest = hashlib.sha256(_REVISION.encode())
+    digest = xxh3_128(_REVISION.encode())
     for part in parts:
         data = part if isinstance(part, bytes | pa.Buffer) else ascii(part).encode()
         digest.update(b"%d:" % len(data))
         digest.update(data)
-    return digest.hexdigest()[:40]
+    return digest.hexdigest()
 
 
 def pack(arrays: dict[str, np.ndarray | pa.Array]) -> pa.Buffer:
@@ -81,10 +83,17 @@ class Cache:
                 data = file.read_buffer()
         except OSError:
             return None
-        if len(data) <= 4:
+        if len(data) <= _CHECKSUM_SIZE:
             return None
-        payload = data[: len(data) - 4]
-        return payload if _checksum(payload) == data[len(payload) :].to_pybytes() else None
+        payload = data[: len(data) - _CHECKSUM_SIZE]
+        self.touch(name)
+        return payload if xxh3_64_digest(payload) == data[len(payload) :].to_pybytes() else None
+
+    def touch(self, name: str) -> None:
+        """Note that an entry was used just now."""
+        if self.folder is not None:
+            with suppress(OSError):
+                os.utime(self.folder / name)
 
     def write(self, name: str, payload: pa.Buffer | bytes) -> bool:
         """Store an entry, and tell whether the disk took it."""
@@ -94,7 +103,7 @@ class Cache:
         try:
             with draft.open("wb") as file:
                 file.write(payload)
-                file.write(_checksum(payload))
+                file.write(xxh3_64_digest(payload))
             draft.replace(self.folder / name)
         except OSError:
             with suppress(OSError):
@@ -107,7 +116,7 @@ class Cache:
         """Wait for other processes doing the job ``key``, and yield a cache to write to.
 
         Drafts go to a folder of the job's own, which leaves with the job or, if that is killed,
-        with its next run.
+        with its next run. When the job ends, the cache is brought within its size limit.
         """
         with ExitStack() as stack:
             writable = self
@@ -118,6 +127,8 @@ class Cache:
                     stack.enter_context(FileLock(self.folder / f"{key}.lock"))
                     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
                     scratch.mkdir(exist_ok=True)
+                    os.utime(scratch)  # The job's start, by the clock of the file system.
+                    stack.callback(_trim, self.folder, _limit(), scratch.stat().st_mtime_ns)
                     writable = replace(self, scratch=scratch)
             yield writable
 
@@ -149,8 +160,33 @@ class Cache:
             )
 
 
-def _checksum(payload: pa.Buffer | bytes) -> bytes:
-    return zlib.crc32(payload).to_bytes(4, "little")
+def _limit() -> float:
+    """Return how many bytes a cache folder may hold."""
+    text = os.environ.get("SKCAUSAL_LING_CACHE_GB") or str(DEFAULT_LIMIT_GB)
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text) * 1e9
+    raise ValueError(f"SKCAUSAL_LING_CACHE_GB must be a number of gigabytes, got {text!r}.")
+
+
+def _trim(folder: Path, limit: float, spared_since: int) -> None:
+    """Remove the entries that were used longest ago, until the folder is within its limit.
+
+    What the last job used stays, or a corpus above the limit would be read again at every step.
+    """
+    entries = []
+    for path in _entries(folder):
+        with suppress(OSError):
+            if path.suffix not in (".lock", ".partial"):
+                stat = path.stat()
+                entries.append((stat.st_mtime_ns, stat.st_size, path))
+    excess = sum(size for _, size, _ in entries) - limit
+    for used, size, path in sorted(entries):
+        if excess <= 0 or used >= spared_since:
+            break
+        with suppress(OSError):
+            path.unlink()
+            excess -= size
 
 
 def is_cache_file(name: str) -> bool:

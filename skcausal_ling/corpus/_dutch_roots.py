@@ -12,6 +12,10 @@ _PRONOUNS = frozenset(
     iemand iets ik je jij jou jullie me men mij mezelf niemand niets niks ons u wat we wie wij ze
     zich zichzelf zij""".split()  # noqa: SIM905
 )
+_PARTICLE = re.compile(
+    "aan|achter|af|bij|binnen|door|in|los|mee|na|neer|om|onder|op|over|rond|samen|tegen|terug|toe"
+    "|uit|vast|voort|voor|weg"
+)
 _PREFIX = "(?:be|er|ge|her|ont|ver|voor|over|onder)"
 # Stem and ending of the infinitive, by the rules of Dutch spelling. The first match wins.
 _SPELLING = [
@@ -47,9 +51,14 @@ def infinitive(root: str) -> str:
     return "_".join([*particles, verb])
 
 
-def lemma_of(root: str, pos: str) -> str:
-    """Return the lemma that goes with a root."""
-    return infinitive(root) if pos == "verb" else root.removesuffix("_DIM")
+def lemma_of(form: str, root: str, pos: str) -> str:
+    """Return a word's lemma. The oldest trees leave a verb's particle out of its root."""
+    if pos != "verb":
+        return root.removesuffix("_DIM")
+    particle = _PARTICLE.match(form.lower())
+    if particle and "_" not in root and root[0] in form[particle.end() :][:3]:
+        root += "" if root.startswith(particle[0][:2]) else f"_{particle[0]}"
+    return infinitive(root)
 
 
 def tag_of(lemma: str, pos: str) -> str:

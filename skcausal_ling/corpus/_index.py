@@ -13,7 +13,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
@@ -199,6 +199,9 @@ def read_files(
             stored = {key: known or _recall(key, cache, verify) for key, known in stored.items()}
             missing = {key: units[key] for key, known in stored.items() if known is None}
             stored |= _read_units(missing, options, writable, n_jobs) if missing else {}
+            for key, unit in stored.items():  # The whole corpus is in use, not only its new part.
+                for name in [f"{key}.index", *(f"{s.key}.shard" for s, _ in unit or ())]:
+                    cache.touch(name)
     shards = [shard for unit in stored.values() for shard in unit or ()]
     if any(payload is not None for _, payload in shards):
         cache.warn_unwritable()
@@ -272,7 +275,7 @@ def _read_units(
                 if File.at(file.path, file.name) != file:
                     raise OSError(f"{file.path} changed while it was being read. Try again.")
             if all(payload is None for _, payload in stored[key]):
-                record = json.dumps([asdict(summary) for summary, _ in stored[key]])
+                record = json.dumps([vars(summary) for summary, _ in stored[key]])
                 cache.write(f"{key}.index", record.encode())
     return stored
 

@@ -1,9 +1,11 @@
 """The reader for formats with a word a line: CoNLL-U, CoNLL-X, Frog and vertical files.
 
-numpy finds every tab and line end, and Arrow encodes the fields between them where they lie.
+Neighbouring fields, such as a form, its lemma and its tags, recur together. So they are hashed as
+one string, and only the distinct strings are taken apart.
 """
 
 import codecs
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,83 +13,21 @@ import pyarrow.compute as pc
 
 from skcausal_ling.corpus._assembly import assemble
 from skcausal_ling.corpus._chunk import Chunk
-from skcausal_ling.corpus._column import STRING, Column, spans
+from skcausal_ling.corpus._column import Column
 from skcausal_ling.corpus._errors import Malformed
 from skcausal_ling.corpus._layout import BLOCK_TAGS, MAJOR_TAGS, Layout
+from skcausal_ling.corpus._lines import TAB, Fields, Lines
 from skcausal_ling.corpus._metadata import Notes
 from skcausal_ling.corpus._prose import SENTENCE_ENDS
 
-_TAB = 9
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 
 
-class _Lines:
-    """Where the lines and fields of a text lie."""
+class _Ragged(Exception):
+    """Some ``lines`` have too many or too few fields."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        bytes_ = np.frombuffer(data, np.uint8)
-        # What precedes each offset: 0 for a tab, 1 for a newline or the start, else more.
-        before = np.ones(len(data) + 1, np.uint8)
-        np.subtract(bytes_, np.uint8(_TAB), out=before[1:])
-        self.field_bounds = np.flatnonzero(before <= 1)
-        first_field = np.flatnonzero(before.take(self.field_bounds).view(bool))
-        self.bounds = self.field_bounds.take(first_field)
-        self.first_field, self.n_fields = first_field[:-1], np.diff(first_field)
-        self.first_byte, self.length = bytes_.take(self.bounds[:-1]), np.diff(self.bounds)
-
-    def text(self, lines: np.ndarray) -> pa.Array:
-        return _trimmed(spans(self.data, self.bounds).take(lines))
-
-    def columns(self, lines: np.ndarray, positions: list[int]) -> list[Column]:
-        """Encode fields of these lines.
-
-        Neighbouring fields, such as a form, its lemma and its tags, recur together. So they are
-        hashed as one string, and only the distinct strings are taken apart.
-        """
-        first = self.first_field.take(lines)
-        edges = [self.field_bounds[p:].take(first) for p in (positions[0], positions[-1] + 1)]
-        kinds = _encode_stretches(self.data, *edges)
-        codes = kinds.codes.astype(np.intp)
-        fields = pc.split_pattern(kinds.values, "\t")
-        starts = fields.offsets.to_numpy()[:-1] - positions[0]
-        columns = (Column.encode(fields.values.take(starts + position)) for position in positions)
-        return [column.relabel(_trimmed(column.values)).take(codes) for column in columns]
-
-    def small_numbers(self, lines: np.ndarray, position: int) -> np.ndarray:
-        """Read a field that is followed by a tab as a number of one or two digits, or as 0."""
-        start = self.field_bounds[position:].take(self.first_field.take(lines))
-        bytes_ = np.frombuffer(self.data, np.uint8)
-        first, second, third = (bytes_[i:].take(start, mode="clip") for i in range(3))
-        tens, units = first - np.uint8(ord("0")), second - np.uint8(ord("0"))
-        has_two = (units < 10) & (third == _TAB)
-        numbers = tens * (second == _TAB) + (tens * np.uint8(10) + units) * has_two
-        return (numbers * (tens < 10)).astype(np.int32)
-
-    def width(self, lines: np.ndarray, position: int) -> np.ndarray:
-        """Count the bytes of a field."""
-        field = self.first_field.take(lines) + position
-        return self.field_bounds[field + 1] - self.field_bounds[field] - 1
-
-    def blank(self) -> np.ndarray:
-        blank = self.length == 1
-        unsure = np.flatnonzero(~blank & ((self.first_byte == _TAB) | (self.first_byte == 32)))
-        blank[unsure] = _numpy(pc.equal(self.text(unsure), ""))
-        return blank
-
-
-def _encode_stretches(data: bytes, starts: np.ndarray, ends: np.ndarray) -> Column:
-    """Encode stretches of bytes where they lie: the gaps between them are marked as null."""
-    bounds = np.full(2 * len(starts) + 1, len(data))
-    bounds[:-1:2], bounds[1::2] = starts, ends
-    every_other = np.full(len(starts) // 4 + 1, 0b01010101, np.uint8)
-    encoded = spans(data, bounds, every_other).dictionary_encode()
-    codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
-    return Column(codes[::2], encoded.dictionary)
-
-
-def _trimmed(fields: pa.Array) -> pa.Array:
-    return pc.ascii_trim_whitespace(fields.view(STRING))
+    def __init__(self, lines: np.ndarray) -> None:
+        self.lines = lines
 
 
 def _numpy(array: pa.Array) -> np.ndarray:
@@ -97,24 +37,17 @@ def _numpy(array: pa.Array) -> np.ndarray:
 def read_tabular(data: bytes, layout: Layout) -> Chunk:
     """Read UTF-8 lines, the last of which ends with a newline."""
     names = layout.columns
-    if not {"form", "lemma", "lempos"} & set(names):
+    if _form_column(names) is None:
         raise Malformed(0, f"the columns {list(names)} include no 'form' (or 'word')")
-    lines = _Lines(data + b"\n\n" if len(data) < 3 else data)
+    lines = Lines(data + b"\n\n" if len(data) < 3 else data)
     if (lines.first_byte == codecs.BOM_UTF8[0]).any():  # Files were joined end to end.
-        lines = _Lines(data.replace(b"\n" + codecs.BOM_UTF8, b"\n"))
-    blank = lines.blank()
+        lines = Lines(data.replace(b"\n" + codecs.BOM_UTF8, b"\n"))
+    blank = _blank(lines)
     is_note, breaks = _notes(lines, layout)
-    words = np.flatnonzero(~(blank | is_note))
-    ragged = words[lines.n_fields[words] != len(names)]
-    if len(ragged):
-        return read_tabular(_without_stray_tabs(lines, ragged, layout), layout)
-
-    ids = None
-    if "id" in names:
-        words, ids = _without_ranges(lines, words, names.index("id"))
-    columns: dict[str, Column] = {}
-    for run in _runs(names):
-        columns |= zip((names[i] for i in run), lines.columns(words, run), strict=True)
+    try:
+        words, ids, columns = _read_fields(lines, np.flatnonzero(~(blank | is_note)), names)
+    except _Ragged as ragged:
+        return read_tabular(_without_stray_tabs(lines, ragged.lines, layout), layout)
     if "lempos" in columns and "lemma" not in columns:
         lemmas = pc.replace_substring_regex(columns["lempos"].values, r"(.)-[a-z]$", r"\1")
         columns["lemma"] = columns["lempos"].relabel(lemmas)
@@ -122,20 +55,18 @@ def read_tabular(data: bytes, layout: Layout) -> Chunk:
         columns |= {name: _unescaped(columns[name]) for name in {"form", "lemma"} & set(columns)}
     form = columns["form"] = columns["form" if "form" in columns else "lemma"]
 
-    opens = np.diff(np.cumsum(breaks | blank)[words], prepend=-1) > 0
+    opens = np.zeros(len(words) + 1, bool)
+    opens[0] = opens[-1] = True
+    opens[words.searchsorted(np.flatnonzero(breaks | blank))] = True
     if layout.boundary == "punctuation":
         if ids is None:
-            opens[1:] |= form.isin(SENTENCE_ENDS)[:-1]
+            opens[1:] |= form.isin(SENTENCE_ENDS)
         else:
-            opens |= ids == 1
-    starts = np.append(np.flatnonzero(opens), len(words))
+            opens[:-1] |= ids == 1
+    starts = np.flatnonzero(opens)
     note_lines = np.flatnonzero(is_note)
     notes = Notes.read(np.searchsorted(words[starts[:-1]], note_lines), lines.text(note_lines))
     try:
-        blanks = np.flatnonzero(form.isin([""]))
-        position = names.index(next(n for n in ("form", "lemma", "lempos") if n in names))
-        for token in blanks[lines.width(words[blanks], position) == 0][:1]:  # Else it is a space.
-            raise Malformed(token, "the word is empty")
         if ids is not None:
             _check_ids(ids, starts)
         heads = _numbers(columns.pop("head"), "head") if "head" in columns else None
@@ -153,16 +84,67 @@ def _unescaped(column: Column) -> Column:
     return column.relabel(values)
 
 
-def _runs(names: tuple[str, ...]) -> list[list[int]]:
-    """Group the positions to be read: those that describe the word, and those from its head on."""
-    head = names.index("head") if "head" in names else len(names)
-    wanted = [i for i, name in enumerate(names) if name not in ("id", "_")]
-    return [
-        run for run in ([i for i in wanted if i < head], [i for i in wanted if i >= head]) if run
-    ]
+def _read_fields(
+    lines: Lines, words: np.ndarray, names: tuple[str, ...]
+) -> tuple[np.ndarray, np.ndarray | None, dict[str, Column]]:
+    """Return the lines that are words, their ids, and their other fields.
+
+    A line is cut around its id and before its head, which vary too much to be hashed with the word.
+    """
+    cuts = {0, len(names)}
+    if "id" in names:
+        cuts |= {names.index("id"), names.index("id") + 1}
+    if "head" in names:
+        cuts.add(names.index("head"))
+    ids, starts, ends = None, lines.bounds.take(words), lines.bounds[1:].take(words)
+    columns: dict[str, Column] = {}
+    empty: np.ndarray = words[:0]
+    for first, last in pairwise(sorted(cuts)):
+        if names[first] == "id" and last < len(names):
+            ids = lines.small_numbers(starts).astype(np.int32)
+            unsure, stops = np.flatnonzero(ids == 0), starts + (ids > 9) + 2
+            stops[unsure] = lines.after_tabs(starts[unsure], 1, ends[unsure])
+            _require(stops < ends, words)
+            is_word = _read_other_ids(lines, words, ids, unsure, starts, stops)
+            if is_word is not None:
+                words, ids, stops, ends = (array[is_word] for array in (words, ids, stops, ends))
+                columns = {name: column.take(is_word) for name, column in columns.items()}
+        else:
+            stops = ends if last == len(names) else lines.after_tabs(starts, last - first, ends)
+            _require(stops < ends + (last == len(names)), words)
+            kinds = lines.encode(starts, stops)
+            fields = Fields(kinds.values)
+            if (fields.counts != last - first).any():
+                _require((fields.counts == last - first).take(kinds.codes), words)
+            for position, name in enumerate(names[first:last]):
+                if name != "_":
+                    columns[name] = fields.column(position).take(kinds.codes)
+                if name == _form_column(names) and fields.is_empty(position).any():
+                    empty = words[fields.is_empty(position).take(kinds.codes)]
+        starts = stops
+    columns.pop("id", None)
+    for line in empty[:1]:
+        raise Malformed(line, "the word is empty")
+    return words, ids, columns
 
 
-def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+def _form_column(names: tuple[str, ...]) -> str | None:
+    return next((name for name in ("form", "lemma", "lempos") if name in names), None)
+
+
+def _require(has_right_width: np.ndarray, words: np.ndarray) -> None:
+    if not has_right_width.all():
+        raise _Ragged(words[~has_right_width])
+
+
+def _blank(lines: Lines) -> np.ndarray:
+    blank = lines.length == 1
+    unsure = np.flatnonzero((lines.first_byte == TAB) | (lines.first_byte == ord(" ")))
+    blank[unsure] = _numpy(pc.equal(lines.text(unsure), ""))
+    return blank
+
+
+def _notes(lines: Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Tell which lines are metadata, and which of those end a sentence."""
     breaks = lines.first_byte == 0
     is_comment = lines.first_byte == ord("#")
@@ -171,10 +153,8 @@ def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         is_comment[unsure] = _numpy(pc.match_substring_regex(lines.text(unsure), r"^# [^\t]*$"))
     is_note = breaks | is_comment
     if layout.format == "vertical":
-        is_indented = (lines.first_byte == _TAB) | (lines.first_byte == ord(" "))
-        unsure = np.flatnonzero(
-            (lines.first_byte == ord("<")) & (lines.n_fields == 1) | is_indented
-        )
+        is_indented = (lines.first_byte == TAB) | (lines.first_byte == ord(" "))
+        unsure = np.flatnonzero((lines.first_byte == ord("<")) | is_indented)
         text = Column.encode(lines.text(unsure))
         is_tag = text.matches(r"^<[^\t]+>$")
         is_note[unsure] = is_tag
@@ -183,7 +163,7 @@ def _notes(lines: _Lines, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     return is_note, breaks
 
 
-def _without_stray_tabs(lines: _Lines, ragged: np.ndarray, layout: Layout) -> bytes:
+def _without_stray_tabs(lines: Lines, ragged: np.ndarray, layout: Layout) -> bytes:
     """Mend lines that doubled or trailing tabs make too wide. Any other width is a fault."""
     width, parts, end = len(layout.columns), [], 0
     for line in ragged:
@@ -191,7 +171,7 @@ def _without_stray_tabs(lines: _Lines, ragged: np.ndarray, layout: Layout) -> by
         text = lines.data[start : start + lines.length[line] - 1]
         fields = [field for field in text.split(b"\t") if field.strip()]
         if len(fields) != width:
-            found, shown = lines.n_fields[line], text.decode()[:80]
+            found, shown = text.count(b"\t") + 1, text.decode()[:80]
             hint = "If the file has other columns, name them with columns="
             if found == 1 and " " in shown:
                 hint = "Spaces do not separate fields"
@@ -202,19 +182,22 @@ def _without_stray_tabs(lines: _Lines, ragged: np.ndarray, layout: Layout) -> by
     return b"".join([*parts, lines.data[end:]])
 
 
-def _without_ranges(
-    lines: _Lines, words: np.ndarray, position: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Drop multiword ranges (2-3) and empty nodes (5.1); return the other lines and their ids."""
-    numbers = lines.small_numbers(words, position)
-    others = np.flatnonzero(numbers == 0)
-    (ids,) = lines.columns(words[others], [position])
-    is_word = ~ids.matches(r"^\d+[-.]\d+$")
+def _read_other_ids(
+    lines: Lines, words: np.ndarray, ids: np.ndarray, which: np.ndarray, *bounds: np.ndarray
+) -> np.ndarray | None:
+    """Fill in the long ids. If there are ranges (2-3) or empty nodes (5.1), mask the others."""
+    kinds = lines.encode(*(offsets[which] for offsets in bounds))
+    fields = Fields(kinds.values).column(0).take(kinds.codes)
+    is_number = ~fields.matches(r"^\d+[-.]\d+$")
     try:
-        numbers[others[is_word]] = _numbers(ids.take(is_word), "id")
+        ids[which[is_number]] = _numbers(fields.take(is_number), "id")
     except Malformed as fault:
-        raise Malformed(words[others[is_word][fault.position]], fault.cause) from None
-    return np.delete(words, others[~is_word]), np.delete(numbers, others[~is_word])
+        raise Malformed(words[which[is_number][fault.position]], fault.cause) from None
+    if is_number.all():
+        return None
+    is_word = np.ones(len(words), bool)
+    is_word[which] = is_number
+    return is_word
 
 
 def _numbers(column: Column, name: str) -> np.ndarray:
@@ -229,7 +212,8 @@ def _numbers(column: Column, name: str) -> np.ndarray:
 
 
 def _check_ids(ids: np.ndarray, starts: np.ndarray) -> None:
-    expected = np.arange(1, len(ids) + 1) - np.repeat(starts[:-1], np.diff(starts))
+    expected = np.append(np.int32(1), ids[:-1] + 1)[: len(ids)]
+    expected[starts[:-1]] = 1
     for token in np.flatnonzero(ids != expected)[:1]:
         cause = f"the id is {ids[token]}, but this is word {expected[token]} of its sentence"
         hint = ". A blank line seems to be missing" if ids[token] == 1 else ""
