@@ -137,21 +137,3 @@ def coding_of(X: Any) -> str | None:
     if list(getattr(X, "columns", ())).count(CODED_BY) == 1:
         return ";".join(map(str, X[CODED_BY].dropna().unique())) or None
     return getattr(X, "attrs", {}).get(CODED_BY)
-
-
-class Note(NamedTuple):
-    """Concordance lines, and whether their outcome is the choice among ``CAUSATIVES``."""
-
-    lines: str  # as JSON
-    is_causative: bool
-
-
-def keywords(line: Any) -> list[str]:
-    """Return what may be the keyword of a concordance line; nothing, if it is no such line."""
-    return _KEYWORD.findall(line) if isinstance(line, str) else []
-
-
-def note_of(X: Any) -> Note | None:
-    """Return the concordance lines in a frame's column ``text``."""
-    found = _from_columns(X) if "text" in getattr(X, "columns", ()) else None
-    return found and Note(json.dumps([s for s in X["text"] if keywords(s)]), found.is_causative)

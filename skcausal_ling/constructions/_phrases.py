@@ -34,7 +34,7 @@ DEFINITE = (
     | Node(tag="PROPN", forbidden=[Node(relation="det")])
     | PRONOMINAL & ~(_INDEFINITE | Node(lemma=INDEFINITE_PRONOUNS))
 )
-MARKED_INDEFINITE = _INDEFINITE | Node(
+_MARKED_INDEFINITE = _INDEFINITE | Node(
     dependents=[Node(relation="det") & (_INDEFINITE | Node(lemma=["a", "an", "een"]))]
 )
 _NAME = Node(tag="PROPN")
@@ -97,7 +97,7 @@ def describe(
         return columns
     heads = cores(trees, _content_heads(trees, words))
     definite = holds(DEFINITE, trees, heads)
-    bare = ~definite & ~holds(MARKED_INDEFINITE, trees, heads)
+    bare = ~definite & ~holds(_MARKED_INDEFINITE, trees, heads)
     return columns | {
         "pronominal": holds(PRONOMINAL, trees, heads),
         "definite": pa.array(definite, mask=bare | phrases.possessed),

@@ -32,7 +32,7 @@ INANIMATE_PRONOUNS = """
 # WordNet files these under groups, or has as many senses for things.
 PEOPLE = """
     people person man woman child kid boy girl guy baby folk friend family parent mother father
-    mens mensch man vrouw kind jongen meisje heer moeder vader lieden
+    mens mensch man vrouw jongen meisje heer moeder vader lieden
     """.split()
 WH_WORDS = "how what whatever when where whether which whichever who whoever whom whose why".split()
 
@@ -52,6 +52,7 @@ DATIVE_IDIOMS = {
     "give": """
         birth rise vent voice way
         benefit break buzz call creep creeps go headache hell holler look ring shot shout try whirl
+        yell
         """,
     "pay": "attention heed homage mind service tribute",
     "bring": "end halt",
@@ -79,6 +80,7 @@ PARTICLE_IDIOMS = {
 QUANTITY_NOUNS = """
     amount array batch bit bulk bunch collection couple cup dozen first form group half handful
     host hundred kind last level lack list load lot majority million number one pair part percent
+    pile
     percentage piece plenty portion proportion quarter range remainder rest sequence series set
     sort sum thousand ton total type variety
     """.split()
@@ -86,6 +88,11 @@ QUANTITY_NOUNS = """
 NAMED_NOUNS = """
     age city concept county idea island issue kingdom month name notion province question
     republic state subject topic town village
+    """.split()
+# Nouns that refer to one person or time without a determiner: "Mom's car", "last year's prices".
+NAME_LIKE_NOUNS = """
+    aunt dad daddy father god grandma grandpa mama mom mommy mother mum mummy uncle
+    month night today tomorrow tonight week year yesterday
     """.split()
 # Nouns of complex prepositions and other set phrases: "in the middle of", "for God's sake".
 RELATIONAL_NOUNS = """

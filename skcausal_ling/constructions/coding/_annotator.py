@@ -167,7 +167,7 @@ class Annotator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
             facts = {
                 name: values[: len(X)][filled] for name, values in evidence.facts[slot].items()
             }
-            known = Slot(facts, lexicon, evidence.language.has_articles)
+            known = Slot(facts, lexicon)
             for name, feature in all_features().items():
                 if f"{slot}_{name}" in X or not self._is_wanted(slot, name, feature, evidence):
                     continue

@@ -26,7 +26,6 @@ class Slot(NamedTuple):
 
     facts: Mapping[str, np.ndarray]
     lexicon: Callable[[], Lexicon | None]
-    has_articles: bool
 
 
 class Coded(NamedTuple):

@@ -125,18 +125,21 @@ def _no_choice() -> dict[str, Condition]:
         forbidden=[Node(relation="expl")],
         order=["auxiliary", "subject"],
     )
+    clause, subject = Node("clause", relation="ccomp"), Node("subject") & SUBJECT
+    opener = Node("opener", form=[":", '"', "“"])
     return {
-        "clause before the verb": ~Node(
-            "verb", dependents=[Node("clause", relation="ccomp")], order=["verb", "clause"]
-        ),
+        "clause before the verb": ~Node("verb", dependents=[clause], order=["verb", "clause"]),
         "no subject": {"clause": Node(forbidden=[SUBJECT])},
         "other conjunction": {"clause": zero & Node(dependents=[Node(relation="mark")])},
         "question": {"clause": zero & (wh_phrase | inverted)},
         "not finite": {"clause": zero & not_finite & Node(forbidden=[AUXILIARY])},
         "verb takes no statement": {"verb": Node(lemma=NO_STATEMENT), "clause": zero},
-        "direct speech or aside": {
-            "verb": followed_by(BREAK) | followed_by(Node(tag="PRON", relation="iobj"), BREAK)
-        },
+        "direct speech or aside": followed_by(BREAK)
+        | followed_by(Node(tag="PRON", relation="iobj"), BREAK)
+        | Node("verb", dependents=[opener, clause], order=["verb", "opener", "clause"])
+        | Node(
+            dependents=[clause & Node(dependents=[opener, subject], order=["opener", "subject"])]
+        ),
     }
 
 

@@ -9,13 +9,20 @@ from skcausal_ling.constructions._occurrences import find_by_recipe
 from skcausal_ling.constructions._pattern import Node
 from skcausal_ling.constructions._registry import Recipe
 from skcausal_ling.constructions._search import Condition
-from skcausal_ling.constructions._words import NAMED_NOUNS, QUANTITY_NOUNS, RELATIONAL_NOUNS
+from skcausal_ling.constructions._words import (
+    NAME_LIKE_NOUNS,
+    NAMED_NOUNS,
+    PEOPLE,
+    QUANTITY_NOUNS,
+    RELATIONAL_NOUNS,
+)
 from skcausal_ling.corpus import Corpus
 
 CLITIC = Node(relation="case", form=re.compile("['’`]?s|['’]"))
 OF = Node(relation="case", lemma="of")
 DETERMINER = Node(relation=["det", "nmod:poss", "nummod"])
 PLURAL = Node(feature="Number=Plur") | Node(xpos="NNS")
+AGENT_NOUN = re.compile(".{3,}(er|or|ist|an|ant|dent|ee)")
 ARTICLE = Node(relation="det", lemma="the")
 
 
@@ -86,10 +93,10 @@ def find_genitives(
 
 
 def _not_interchangeable() -> dict[str, Condition]:
-    """Each reason holds for both constructions alike, unless only one of them can have it."""
+    """A reason that both constructions can have holds for both, or it would sway the effects."""
     after_of = Node(relation="nmod")
     bare = Node(tag="NOUN", forbidden=[DETERMINER])
-    name = Node(tag="PROPN")
+    refers = Node(lemma=NAME_LIKE_NOUNS) | PLURAL & (Node(lemma=PEOPLE) | Node(lemma=AGENT_NOUN))
     return {
         "possessum is no noun": ~Node(tag=["NOUN", "PROPN"]),
         "possessor is no noun": {"possessor": ~Node(tag=["NOUN", "PROPN"])},
@@ -99,11 +106,14 @@ def _not_interchangeable() -> dict[str, Condition]:
             "possessor": ~after_of,
             "possessum": Node(dependents=[Node(relation="det")]),
         },
-        "name or title": name,
-        "quantity or kind": {"possessor": after_of, "possessum": Node(lemma=QUANTITY_NOUNS)},
-        "apposition": {"possessor": after_of, "possessum": Node(lemma=NAMED_NOUNS)},
+        "name or title": Node(tag="PROPN"),
+        "quantity or kind": Node(lemma=QUANTITY_NOUNS),
+        "apposition": {
+            "possessor": after_of & Node(tag="PROPN"),
+            "possessum": Node(lemma=NAMED_NOUNS),
+        },
         "set phrase": Node(lemma=RELATIONAL_NOUNS, forbidden=[Node(relation="amod")]),
-        "possessor does not refer": {"possessor": after_of & bare & ~PLURAL},
+        "possessor does not refer": {"possessor": bare & ~refers},
     }
 
 

@@ -1,5 +1,6 @@
 """English particle placement, in Universal Dependencies."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
@@ -17,7 +18,7 @@ from skcausal_ling.corpus import Corpus
 PERSONAL_PRONOUN = Node(
     form=["me", "you", "u", "ya", "him", "her", "it", "us", "them", "em", "'em"]
 )
-REFLEXIVE = Node(feature="Reflex=Yes")
+REFLEXIVE = Node(tag="PRON", form=re.compile(".*sel(f|ves)"))
 
 
 def find_particles(

@@ -18,7 +18,9 @@ _TESTS = {
     "has article": Node(dependents=[Node(relation="det")]),
     "compound": Node(dependents=[Node(relation=["compound", "amod"])]),
     "full name": Node(dependents=[Node(relation=["flat", "flat:name", "mwp"], tag="PROPN")]),
-    "place": Node(dependents=[Node(relation="case", lemma=["in", "at", "near", "naar", "te"])]),
+    "place": Node(
+        dependents=[Node(relation="case", lemma=["in", "into", "near", "across", "naar", "te"])]
+    ),
 }
 
 
@@ -40,11 +42,11 @@ def code(slot: Slot) -> Coded:
         shares = {word: lexicon.share(word[0], or_head=word[1]) for word in set(words)}
         share = np.array([shares[word] for word in words])
         listed = ~np.isnan(share) & (is_noun | is_name & ~facts["full name"])
-        sources.append((lexicon.method, listed, share >= 0.5))
+        sources.append((lexicon.method, listed, np.where(is_name, share > 0.5, share >= 0.5)))
     is_thing = facts["has article"] | facts["compound"] | facts["place"]
-    is_acronym = np.array([form.isupper() for form in facts["form"]], dtype=bool)
+    is_brand = np.array([not form.istitle() for form in facts["form"]], dtype=bool)  # NASA, eBay
     sources += [
-        ("rules", is_name, ~is_thing & ~is_acronym),
+        ("rules", is_name, ~is_thing & (facts["full name"] | ~is_brand)),
         ("rules", np.isin(facts["tag"], ["VERB", "AUX", "ADV", "NUM", "SYM"]), False),
     ]
     return first_known(len(is_name), sources)

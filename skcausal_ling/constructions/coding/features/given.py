@@ -3,7 +3,7 @@
 import numpy as np
 
 from skcausal_ling.constructions._pattern import Node
-from skcausal_ling.constructions._phrases import DEFINITE, MARKED_INDEFINITE, PRONOMINAL
+from skcausal_ling.constructions._phrases import DEFINITE, PRONOMINAL
 from skcausal_ling.constructions._words import PARTICIPANT_PRONOUNS
 from skcausal_ling.constructions.coding._feature import Coded, Feature, Slot, first_known
 from skcausal_ling.constructions.coding._past import WINDOW
@@ -13,19 +13,17 @@ _TESTS = {
     & (Node(form=PARTICIPANT_PRONOUNS) | Node(feature=["Person=1", "Person=2"])),
     "pronoun": PRONOMINAL,
     "definite": DEFINITE,
-    "indefinite": MARKED_INDEFINITE,
-    "dummy": Node(relation="expl"),
+    # A mass noun, or any noun in a language without articles.
+    "bare singular": ~Node(feature="Number=Plur")
+    & Node(forbidden=[Node(relation=["det", "nummod", "amod", "compound", "nmod", "acl:relcl"])]),
+    "dummy": Node(relation="expl") | Node(feature="PronType=Tot"),
 }
 
 
 def code(slot: Slot) -> Coded:
     facts = slot.facts
-    may_refer_back = facts["definite"] if slot.has_articles else ~facts["indefinite"]
-    by_rule = np.where(
-        facts["pronoun"],
-        facts["definite"] & ~facts["dummy"],
-        may_refer_back & (facts["recent_uses"] > 0),
-    )
+    repeated = (facts["definite"] | facts["bare singular"]) & (facts["recent_uses"] > 0)
+    by_rule = np.where(facts["pronoun"], facts["definite"] & ~facts["dummy"], repeated)
     sources = [
         ("marks", facts["marked"], facts["mentioned"] | facts["participant"]),
         ("rules", np.ones(len(by_rule), dtype=bool), by_rule),
@@ -42,8 +40,8 @@ FEATURE = Feature(
         ),
         "rules": (
             "Where there were no coreference marks, personal and demonstrative pronouns were coded "
-            "as given, and so were names and definite phrases whose head had occurred in the "
-            f"document's last {WINDOW} content words before the construction."
+            "as given, and so were names, definite phrases and lone singular nouns whose head had "
+            f"occurred in the document's last {WINDOW} content words before the construction."
         ),
     },
     nouns_only=True,
