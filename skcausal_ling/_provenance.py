@@ -9,8 +9,9 @@ the note holds hashes and no text; and pandas copies it at every step, so it is 
 import json
 import re
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, reduce
 from hashlib import blake2b
+from operator import or_
 from typing import Any, NamedTuple
 
 CAUSATIVES = ("doen", "laten")
@@ -36,10 +37,9 @@ class Key(NamedTuple):
 
 
 class SentenceKeys(NamedTuple):
-    """The keys of a table's rows, and whether its outcome is the choice among ``CAUSATIVES``."""
+    """The keys of a table's rows."""
 
     keys: frozenset[Key]
-    is_causative: bool
 
 
 def text_key(text: str) -> str:
@@ -77,32 +77,27 @@ def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
     if _NOTE in attrs:
         found.append(_decode(attrs[_NOTE]))
     if _NOTE_OF_LINES in attrs:
-        lines, is_causative = attrs[_NOTE_OF_LINES]
-        rows = tuple((line, None, None) for line in json.loads(lines))
-        found.append(SentenceKeys(_hash_rows(rows), is_causative))
-    known = [each for each in found if each and each.keys]
-    if len(known) < 2:
-        return known[0] if known else None
-    keys = frozenset().union(*(each.keys for each in known))
-    return SentenceKeys(keys, all(each.is_causative for each in known))
+        lines = json.loads(attrs[_NOTE_OF_LINES][0])
+        found.append(_hash_rows(tuple((line, None, None) for line in lines)))
+    known = [keys for keys in found if keys]
+    return SentenceKeys(reduce(or_, known)) if known else None
 
 
 def note_sentences(table: Any) -> Any:
     """Note the keys of a frame in its ``attrs``, if it has any, and return it."""
     if found := sentence_keys(table):
-        table.attrs[_NOTE] = json.dumps([sorted(found.keys), found.is_causative])
+        table.attrs[_NOTE] = json.dumps(sorted(found.keys))
     table.attrs.pop(_NOTE_OF_LINES, None)
     return table
 
 
 @lru_cache(maxsize=4)
-def _decode(note: str) -> SentenceKeys:
-    rows, is_causative = json.loads(note)
-    keys = (Key(line, tuple(words), name, tuple(folders)) for line, words, name, folders in rows)
-    return SentenceKeys(frozenset(keys), is_causative)
+def _decode(note: str) -> frozenset[Key]:
+    rows = json.loads(note)
+    return frozenset(Key(line, tuple(w), name, tuple(folders)) for line, w, name, folders in rows)
 
 
-def _from_columns(table: Any) -> SentenceKeys | None:
+def _from_columns(table: Any) -> frozenset[Key] | None:
     columns = list(getattr(table, "columns", ()))
 
     def values(name: str) -> list:
@@ -113,7 +108,7 @@ def _from_columns(table: Any) -> SentenceKeys | None:
     if "text" not in columns and "sent_id" not in columns:
         return None
     rows = tuple(zip(values("text"), values("document"), values("sent_id"), strict=True))
-    return SentenceKeys(_hash_rows(rows), set(values("construction")) <= set(CAUSATIVES))
+    return _hash_rows(rows)
 
 
 @lru_cache(maxsize=4)  # A grid search asks for the same rows at every fit.

@@ -20,7 +20,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "recipes.particle": ["find_particles"],
     },
     for_siblings={
-        "_shared": ["SharedContext", "shared_contexts"],
+        "_shared": ["Hiding", "SharedContext", "hiding_of", "shared_contexts"],
         "coding._record": ["describe_coding"],
     },
 )

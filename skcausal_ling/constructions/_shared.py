@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skcausal_ling.constructions._located import Located, Locator
+from skcausal_ling.constructions._located import Located, Locator, check_table, slots_of
 from skcausal_ling.constructions._occurrences import as_corpus
 from skcausal_ling.constructions._registry import recipe_with
 from skcausal_ling.corpus import Corpus
@@ -26,7 +26,7 @@ class SharedContext(NamedTuple):
     mask: int | None
 
 
-class _Hiding(NamedTuple):
+class Hiding(NamedTuple):
     """How a choice is hidden.
 
     The top word is blanked if it is ``masked``. With ``drops_markers``, the words that mark the
@@ -41,17 +41,17 @@ class _Hiding(NamedTuple):
 
 
 def shared_contexts(
-    corpus: Corpus, table: pd.DataFrame, labels: Collection[str] | None = None
+    corpus: Corpus,
+    table: pd.DataFrame,
+    hiding: Hiding | None = None,
+    labels: Collection[str] | None = None,
 ) -> list[SharedContext]:
     """Return for each row its sentence, in a form that does not show the construction.
 
-    ``labels`` are all the constructions of the study, by default those of the table. One label
-    that is no recipe's leaves no choice to hide.
+    For a few rows of a study, pass the `hiding_of` its whole table.
     """
     locator = Locator(table, "The context of an occurrence")
-    if labels is None:
-        labels = table["construction"].dropna().unique() if "construction" in table else ()
-    hiding = _hiding(table, locator.slots, labels)
+    hiding = hiding_of(table, labels) if hiding is None else hiding
     contexts: dict[int, SharedContext] = {}
     for chunk in as_corpus(corpus).map(lambda chunk: chunk.as_ud(), 1, "Reading contexts"):
         if located := locator.locate(chunk):
@@ -61,21 +61,28 @@ def shared_contexts(
     return [contexts[row] for row in range(len(table))]
 
 
-def _hiding(table: pd.DataFrame, slots: list[str], labels: Collection[str]) -> _Hiding:
+def hiding_of(table: pd.DataFrame, labels: Collection[str] | None = None) -> Hiding:
+    """Decide how to hide a table's choice. One label that is no recipe's leaves none to hide.
+
+    ``labels`` are the constructions, if the table has no such column.
+    """
+    check_table(table, "The context of an occurrence")
+    slots = slots_of(table)
+    if labels is None:
+        labels = table["construction"].dropna().unique() if "construction" in table else ()
     if recipe := recipe_with(labels, slots):
-        return _Hiding(recipe.masked, not recipe.masked, recipe.movable)
+        return Hiding(recipe.masked, not recipe.masked, recipe.movable)
     if len(labels) < 2:
-        return _Hiding()
+        return Hiding()
     # Nothing is known of a user's alternation, so all that might show the choice is hidden.
     tops = [slot for slot in slots if table[f"{slot}_position"].eq(table["position"]).all()]
-    is_choice = not tops
-    if tops and {tops[0], "construction"} <= set(table.columns) and len(table) > 1:
-        words = table.groupby(tops[0])["construction"].nunique()
-        is_choice = table["construction"].nunique() > 1 and (words == 1).all()
-    return _Hiding(bool(is_choice), True, tuple(slots), True)
+    is_choice = True
+    if tops and {tops[0], "construction"} <= set(table.columns):
+        is_choice = (table.groupby(tops[0])["construction"].nunique() == 1).all()
+    return Hiding(bool(is_choice), True, tuple(slots), True)
 
 
-def _contexts(located: Located, hiding: _Hiding) -> Iterator[SharedContext]:
+def _contexts(located: Located, hiding: Hiding) -> Iterator[SharedContext]:
     chunk = located.trees.chunk
     forms, lemmas, tags, xpos, feats = (
         chunk[name].strings() for name in ("form", "lemma", "upos", "xpos", "feats")

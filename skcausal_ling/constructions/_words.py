@@ -66,7 +66,7 @@ PLACES = """
     """.split()
 
 # Adverbs that serve as particles, which treebanks and parsers often attach as modifiers.
-ADVERBIAL_PARTICLES = "along apart aside away back down off out over together up".split()
+ADVERBIAL_PARTICLES = "along apart around aside away back down in off on out over up".split()
 # Each verb's objects with which the particle has one place only.
 PARTICLE_IDIOMS = {
     "give": "hope",
@@ -79,7 +79,7 @@ PARTICLE_IDIOMS = {
 # With "of", these nouns measure or classify what follows, and it does not possess them.
 QUANTITY_NOUNS = """
     amount array batch bit bulk bunch collection couple cup dozen first form group half handful
-    host hundred kind last level lack list load lot majority million number one pair part percent
+    host hundred kind last lack list load lot majority million number one pair part percent
     pile
     percentage piece plenty portion proportion quarter range remainder rest sequence series set
     sort sum thousand ton total type variety
@@ -96,8 +96,8 @@ NAME_LIKE_NOUNS = """
     """.split()
 # Nouns of complex prepositions and other set phrases: "in the middle of", "for God's sake".
 RELATIONAL_NOUNS = """
-    absence back basis beginning bottom case context course east end event face front middle midst
-    north outside presence purpose sake south start time top wake way west worth
+    absence back basis beginning bottom case context course east end event face front heart middle midst
+    north outside presence purpose sake sideline south start time top wake way west worth
     """.split()
 
 # Parsers often leave an inflected form as the lemma.

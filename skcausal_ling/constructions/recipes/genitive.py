@@ -22,7 +22,7 @@ CLITIC = Node(relation="case", form=re.compile("['’`]?s|['’]"))
 OF = Node(relation="case", lemma="of")
 DETERMINER = Node(relation=["det", "nmod:poss", "nummod"])
 PLURAL = Node(feature="Number=Plur") | Node(xpos="NNS")
-AGENT_NOUN = re.compile(".{3,}(er|or|ist|an|ant|dent|ee)")
+AGENT_NOUN = re.compile(".{3,}(er|or|ist|an|ant|[di]ent|ee)")
 ARTICLE = Node(relation="det", lemma="the")
 
 
@@ -96,7 +96,12 @@ def _not_interchangeable() -> dict[str, Condition]:
     """A reason that both constructions can have holds for both, or it would sway the effects."""
     after_of = Node(relation="nmod")
     bare = Node(tag="NOUN", forbidden=[DETERMINER])
-    refers = Node(lemma=NAME_LIKE_NOUNS) | PLURAL & (Node(lemma=PEOPLE) | Node(lemma=AGENT_NOUN))
+    counted = Node(dependents=[Node(lemma=["few", "many", "other", "several", "various"])])
+    refers = Node(lemma=NAME_LIKE_NOUNS) | PLURAL & (
+        Node(lemma=PEOPLE) | Node(lemma=AGENT_NOUN) | counted
+    )
+    locative = Node(relation="case", lemma=["at", "by", "for", "in", "on", "to"])
+    possessor = Node(relation="nmod:poss") | after_of & Node(dependents=[OF])
     return {
         "possessum is no noun": ~Node(tag=["NOUN", "PROPN"]),
         "possessor is no noun": {"possessor": ~Node(tag=["NOUN", "PROPN"])},
@@ -112,7 +117,10 @@ def _not_interchangeable() -> dict[str, Condition]:
             "possessor": after_of & Node(tag="PROPN"),
             "possessum": Node(lemma=NAMED_NOUNS),
         },
-        "set phrase": Node(lemma=RELATIONAL_NOUNS, forbidden=[Node(relation="amod")]),
+        "set phrase": Node(
+            lemma=RELATIONAL_NOUNS, dependents=[locative], forbidden=[Node(relation="amod")]
+        ),
+        "second of-phrase": Node(dependents=[possessor, after_of & Node(dependents=[OF])]),
         "possessor does not refer": {"possessor": bare & ~refers},
     }
 

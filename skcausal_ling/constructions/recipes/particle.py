@@ -86,7 +86,6 @@ def find_particles(
         },
         "object is a clause": {"object": FREE_RELATIVE | Node(tag=["VERB", "AUX"])},
         "particle has dependents": {"particle": Node(dependents=[~Node(relation="punct")])},
-        "two objects": Node(dependents=[Node(relation="iobj")]),
         "idiom": reduce(or_, idioms),
     }
     return find_by_recipe(
