@@ -84,6 +84,7 @@ SAME_IN_SILENCE = {
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
+    "a boolean typed as 1": CLEAN.replace("TRUE", "1", 1),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,,,\n"),

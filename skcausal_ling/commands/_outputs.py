@@ -9,7 +9,11 @@ from typing import Any
 import pandas as pd
 
 from skcausal_ling.commands._console import Console
-from skcausal_ling.report import engine_advice, table_format, write_files
+from skcausal_ling.report import engine_advice, table_format
+from skcausal_ling.roles import as_list
+from skcausal_ling.tables import backup_path, write_files
+
+_INPUT_OPTIONS = ("corpus", "table", "automatic", "noun_classes", "patterns", "lexicon", "vectors")
 
 
 class Outputs:
@@ -21,7 +25,7 @@ class Outputs:
             Path(name) if (name := options.get(option)) else None
             for option in ("near_misses", "report", "figures")
         )
-        sources = [*options.get("corpus", ()), options.get("table"), options.get("noun_classes")]
+        sources = [name for option in _INPUT_OPTIONS for name in as_list(options.get(option))]
         self._inputs = [
             Path(found)
             for name in filter(None, sources)
@@ -43,6 +47,8 @@ class Outputs:
                 raise ValueError(f"{path} is a folder. Name a file.")
             if not path.parent.is_dir():
                 raise ValueError(f"{path} cannot be written: there is no folder {path.parent}.")
+            if path.exists():
+                path.open("ab").close()  # fails now if it is read-only or open in Excel
         if self.figures and self.figures.is_file():
             raise ValueError(f"--figures: {self.figures} is a file. Name a folder.")
 
@@ -62,6 +68,13 @@ class Outputs:
         if self.figures:
             figures = report.figures(self.figure_format)
             self._contents |= {self.figures / name: content for name, content in figures.items()}
+
+    def keep_old_files(self) -> None:
+        """Have a copy made of each file whose contents are about to change."""
+        for path, content in list(self._contents.items()):
+            if path.exists() and (old := path.read_bytes()) != content:
+                self._contents[backup := backup_path(path)] = old
+                self.console.note(f"The old {path} is kept as {backup}.")
 
     def write(self) -> None:
         self._protect_inputs(self._contents)

@@ -6,6 +6,9 @@ __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
         # From a corpus to a table
+        "_extract": ["Extraction", "extract"],
+        "_revisions": ["update_table"],
+        "_agreement": ["agreement"],
         # Word classes
         "_classes": ["classify_words"],
         # From a table to effects

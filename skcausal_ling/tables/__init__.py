@@ -7,6 +7,6 @@ __getattr__, __dir__, __all__ = lazy_exports(
     {"_read": ["TableWarning", "read_table"]},
     for_siblings={
         "_delimited": ["split_text"],
-        "_write": ["FORMATS", "as_text", "set_cell", "table_format", "write_files"],
+        "_write": ["FORMATS", "as_text", "backup_path", "set_cell", "table_format", "write_files"],
     },
 )

@@ -26,6 +26,7 @@ _NUMBER = {
     rf"([eE][+-]?\d+)?([{_SPACES}]?%)?|.*{STORED}"
     for mark, other in _OTHER_MARK.items()
 }
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False}
 _ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!"]
 _NO_NUMBER = r"[-–—.?]+|(?i:n[/.]a\.?)"  # "No value" among numbers; perhaps levels among words.
 _DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"]
@@ -51,14 +52,18 @@ class ColumnReader:
         present = self._present(values)
         if (errors := _among(values, _ERRORS) & ~_among(values, self.missing)).any():
             self.notes.append(f"read {_found(errors, cells)} in column {name!r} as missing.")
+        if name not in self.words and len(values) < 20:
+            lower = pc.utf8_lower(values).to_numpy(False)
+            if {"true", "false"} & set(lower[present]) and set(lower[present]) <= set(_BOOLEANS):
+                answers = [
+                    _BOOLEANS[x] if has else None for x, has in zip(lower, present, strict=True)
+                ]
+                return pd.Series(answers, dtype=bool if present.all() else "boolean").take(
+                    cells.codes
+                )
         if name not in self.words and (numbers := self._numbers(name, table, present)) is not None:
             return self._numeric(name, pd.Series(numbers[cells.codes]))
         texts = pc.utf8_rtrim(values, STORED).to_numpy(False)
-        if name not in self.words and present.sum() < 7:
-            answers = [{"true": True, "false": False}.get(text.lower()) for text in texts]
-            if sum(answer is not None for answer in answers) == present.sum() > 0:
-                dtype = bool if present.all() else "boolean"
-                return pd.Series(answers, dtype=dtype).take(cells.codes)
         return self._times_or_words(name, np.where(present, texts, np.nan), counts).take(
             cells.codes
         )

@@ -30,7 +30,7 @@ def read_r(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
     """Return the data frames of an R file, by name."""
     import rdata
 
-    classes = {
+    classes: dict[Any, Any] = {
         "data.frame": _frame,
         "factor": _factor,
         "haven_labelled": _labelled,

@@ -1,14 +1,21 @@
 """Tables as files. Users' text stays text, and the files of a run are replaced all or none."""
 
 import io
+import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from datetime import date, time, timedelta
+from decimal import Decimal
+from itertools import count
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from skcausal_ling._progress import progress
 
 Format = Callable[[pd.DataFrame], bytes]
 
@@ -49,6 +56,12 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 draft.unlink()
 
 
+def backup_path(path: Path) -> Path:
+    """Return a free name for a copy of a file."""
+    names = (path.with_stem(f"{path.stem}.backup{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def as_text(value: Any) -> str:
     """Spell a cell for a text file. Whole numbers that a gap made floats stay whole."""
     if isinstance(value, str):
@@ -56,41 +69,40 @@ def as_text(value: Any) -> str:
     return "" if pd.isna(value) is True else str(value).removesuffix(".0")
 
 
-def set_cell(cell: Any, value: Any) -> None:
-    """Put a value in a cell of an openpyxl sheet. Text never becomes a formula."""
-    if isinstance(value, str):
-        cell.value, cell.data_type = _NOT_IN_XML.sub(" ", value), "s"
+def set_cell(cell: Any, value: Any) -> Any:
+    """Put a value in a cell of openpyxl, and return the cell. Text never becomes a formula."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    is_time = isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
+    if pd.isna(value) is True:
+        cell.value = None
+    elif is_time or (isinstance(value, int | float | Decimal) and math.isfinite(value)):
+        cell.value = value
     else:
-        cell.value = None if pd.isna(value) else value
-
-
-def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    def apply(value: object) -> object:
-        return change(value) if isinstance(value, str) else value
-
-    table = table.rename(columns=apply)
-    for place, dtype in enumerate(table.dtypes):
-        if dtype.kind in "OU":
-            values = [apply(value) for value in table.iloc[:, place].tolist()]
-            table.isetitem(place, pd.Series(values, table.index, dtype=object))
-    return table
+        cell.value, cell.data_type = _NOT_IN_XML.sub(" ", str(value)), "s"
+    return cell
 
 
 def _delimited(table: pd.DataFrame, separator: str) -> bytes:
-    text = _map_text(table, as_text).to_csv(
-        sep=separator, index=False, lineterminator="\n", float_format=as_text
-    )
+    table = table.rename(columns=as_text)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind in "OU":
+            texts = [as_text(value) for value in table.iloc[:, place].tolist()]
+            table.isetitem(place, pd.Series(texts, table.index, dtype=object))
+    text = table.to_csv(sep=separator, index=False, lineterminator="\n", float_format=as_text)
     # Excel needs the byte order mark to read anything but ASCII.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _workbook(table: pd.DataFrame) -> bytes:
-    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as writer:
-        _map_text(table, lambda text: _NOT_IN_XML.sub(" ", text)).to_excel(writer, index=False)
-        for row in writer.book.active.iter_rows():
-            for cell in row:
-                if isinstance(cell.value, str):
-                    set_cell(cell, cell.value)
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    sheet.freeze_panes = "A2"
+    for row in progress([table.columns, *table.to_numpy(object)], "Writing the workbook"):
+        sheet.append([set_cell(WriteOnlyCell(sheet), value) for value in row])
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 

@@ -90,3 +90,17 @@ def test_ipa_prints_where_the_stream_has_a_windows_code_page(monkeypatch):
     console.note("ŋ")
     assert "ʃ" in sys.stdout.buffer.getvalue().decode()
     assert "ŋ" in sys.stderr.buffer.getvalue().decode()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_times_gaps_and_infinity_come_back(tmp_path, suffix):
+    table = pd.DataFrame(
+        {
+            "day": pd.to_datetime(["2020-02-01", None]),
+            "pause": pd.to_timedelta([90, 5], unit="s"),
+            "ratio": [float("inf"), 0.5],
+            "seen": pd.array([None, True], "boolean"),
+        }
+    )
+    write_table(table, path := tmp_path / f"table{suffix}")
+    assert read_table(path).to_csv() == table.to_csv()
