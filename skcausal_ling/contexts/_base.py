@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator
 
 from skcausal_ling._provenance import CAUSATIVES
-from skcausal_ling.corpus import FUNCTION_TAGS, Chunk, Column, Index, compact
+from skcausal_ling.corpus import FUNCTION_TAGS, Chunk, Column, Index, compact, computed_once
 
 # Auxiliaries that are tagged as verbs. As contexts they would give away the choice between them.
 _CAUSATIVES = (*CAUSATIVES, *map(str.capitalize, CAUSATIVES))
@@ -34,7 +33,7 @@ class Tokens:
     chunk: Chunk
     selection: Selection
 
-    @cached_property
+    @computed_once
     def words(self) -> Column:
         """The word of each token."""
         return self.spell(self.chunk[self.selection.unit])
@@ -47,7 +46,7 @@ class Tokens:
         used, codes = compact(column.codes.take(tokens))
         return self.spell(Column(codes, column.values.take(used)))
 
-    @cached_property
+    @computed_once
     def is_target(self) -> np.ndarray:
         """Whether each token has the part of speech asked for."""
         pos, is_word = self.selection.pos, ~self.chunk[self.selection.unit].isin([""])
@@ -55,7 +54,7 @@ class Tokens:
             return is_word
         return is_word & (self.chunk["upos"].isin(pos) | self.chunk["xpos"].isin(pos))
 
-    @cached_property
+    @computed_once
     def is_stop_word(self) -> np.ndarray:
         """Whether each token is to be left out as a context."""
         if self.selection.stop_words is None:

@@ -1,7 +1,7 @@
 """Counting, once for all contexts: a map over chunks and a sum.
 
 A first pass finds the most frequent features. The second counts only those, so that memory
-follows the size of the result. Between the passes, pairs wait on disk.
+follows the size of the result.
 """
 
 import warnings
@@ -17,6 +17,7 @@ from skcausal_ling._recent import Recent
 from skcausal_ling.contexts._base import Context, Selection, positions
 from skcausal_ling.contexts._passes import FeatureTotals, feature_totals, pair_counts, tag_counts
 from skcausal_ling.contexts._sums import Rows, RunningSum, row_bounds
+from skcausal_ling.contexts._word_pairs import WaitingPairs
 from skcausal_ling.corpus import (
     STRING,
     UNIVERSAL_TAGS,
@@ -96,14 +97,14 @@ def count(
 
     def compute(scratch: Cache) -> Counts:
         relations: set[str] = set()
-        totals = FeatureTotals(n_jobs)
-        survey = partial(feature_totals, context, selection, scratch)
+        totals, waiting = FeatureTotals(n_jobs), WaitingPairs(scratch)
+        survey = partial(feature_totals, context, selection, waiting)
         for parts, found in corpus.map(survey, n_jobs, "Choosing features", index):
             relations |= found
             totals.add(parts)
         features = totals.most_frequent(max_features)
         counts = RunningSum(n_jobs)
-        work = partial(pair_counts, context, selection, scratch, features)
+        work = partial(pair_counts, context, selection, waiting, features)
         if len(features.names):
             for rows in corpus.map_shards(work, n_jobs, "Counting", index):
                 counts.add(rows)

@@ -60,9 +60,7 @@ class Dependencies(SyntacticContext):
         chunk, words = tokens.chunk, tokens.words
         if tokens.selection.unit == "lemma" and "mwu" in chunk.columns:
             words = tokens.spell(whole_lemmas(chunk))
-        links = self._links(chunk, tokens.is_target)
-        found = self._found(links, chunk.scheme)
-        links = links.take(~tokens.is_stop_word.take(links.filler))
+        links, found = self._links(chunk, tokens.is_target, tokens.is_stop_word)
         slots = links.slots(chunk, self.prepositions)
         kinds = Column(slots.codes, concatenate(slots.values, ":"))
         yield Pairs(links.target, words.take(links.filler), kinds, relations=found)

@@ -76,7 +76,7 @@ class Frames(SyntacticContext):
         targets = np.flatnonzero(is_target & ~chunk["deprel"].isin([""]))
         rank = np.full(len(chunk), -1, np.int32)
         rank[targets] = np.arange(len(targets))
-        links = self._links(chunk, rank >= 0)
+        links, found = self._links(chunk, rank >= 0)
         links = links.take(links.is_first)
 
         slots = links.slots(chunk, self.prepositions)
@@ -88,7 +88,7 @@ class Frames(SyntacticContext):
             which[nouns] = np.arange(1, len(nouns) + 1)
             slots = combine(slots, labels.take(which))
         frames = _frames(rank[links.target], slots, len(targets))
-        yield Pairs(targets, frames, relations=self._found(links, chunk.scheme))
+        yield Pairs(targets, frames, relations=found)
 
 
 def _frames(owner: np.ndarray, slots: Column, n_owners: int) -> Column:

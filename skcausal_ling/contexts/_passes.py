@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from skcausal_ling.contexts._base import Context, Selection, Tokens, positions
 from skcausal_ling.contexts._sums import Dealt, Rows, RunningSum, Tally
-from skcausal_ling.contexts._word_pairs import WordPairs, set_aside, take_up, word_pairs
+from skcausal_ling.contexts._word_pairs import WaitingPairs, WordPairs, word_pairs
 from skcausal_ling.corpus import STRING, UNIVERSAL_TAGS, Cache, Chunk, Column, Shard, concatenate
 
 _PAIRS_AT_ONCE = 2**23
@@ -20,12 +20,12 @@ _MAX_TABLE = 2**22
 
 
 def feature_totals(
-    context: Context, selection: Selection, scratch: Cache, chunk: Chunk
+    context: Context, selection: Selection, waiting: WaitingPairs, chunk: Chunk
 ) -> tuple[list[tuple[list[str], Dealt]], set[str]]:
     """Return word-by-kind matrices of totals with their kinds, and the relations found."""
     parts = []
     all_pairs, relations = word_pairs(context, selection, chunk)
-    set_aside(all_pairs, scratch, chunk)
+    waiting.set_aside(all_pairs, chunk)
     for pairs in all_pairs:
         words, kinds = pairs.features, pairs.kinds
         tally = Tally(words.values, len(kinds.values))
@@ -38,8 +38,7 @@ def feature_totals(
             for offset, weight in zip(offsets, weights, strict=True):
                 ahead, back = max(offset, 0), max(-offset, 0)
                 cover[ahead : len(words) - back] += weight * is_place[back : len(words) - ahead]
-            totals = np.zeros(len(words.values), np.result_type(weights, np.int64))
-            np.add.at(totals, words.codes, cover.astype(totals.dtype))
+            totals = np.bincount(words.codes, cover, len(words.values))
             seen = np.flatnonzero(totals)
             seen = seen[np.argsort(tally.row_keys[seen])]
             dealt = tally.deal(tally.row_keys[seen], totals[seen])
@@ -116,14 +115,14 @@ class FeatureTotals:
 def pair_counts(
     context: Context,
     selection: Selection,
-    scratch: Cache,
+    waiting: WaitingPairs,
     features: Features,
     cache: Cache,
     shard: Shard,
 ) -> Dealt:
     """Return the counts of the chosen features for each target word."""
     dealt = []
-    for pairs in take_up(scratch, shard) or word_pairs(context, selection, shard.load(cache))[0]:
+    for pairs in waiting.take_up(shard) or word_pairs(context, selection, shard.load(cache))[0]:
         tally = Tally(pairs.targets.values, len(features.names))
         rows = tally.row_keys.take(pairs.targets.codes)
         for keys, weight in _keys(pairs, rows, features.columns(pairs, tally)):

@@ -4,6 +4,7 @@ A tally is a sort of integer keys, which numpy does with vector instructions.
 """
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -122,7 +123,12 @@ class RunningSum:
 
     def drain(self, function: Callable[[Rows], T]) -> list[T]:
         """Give up the sum to ``function``, in parts that share no label."""
-        return thread_map(lambda parts: function(_add_up(parts)), self._buckets, self._n_jobs)
+        # A sum has a fixed cost in Python, which threads cannot share, so small buckets are joined.
+        size = sum(_size(part) for parts in self._buckets for part in parts)
+        n_groups = min(2 << (size // _MIN_PENDING // 2).bit_length(), _N_BUCKETS)
+        groups = [list(chain(*self._buckets[i::n_groups])) for i in range(n_groups)]
+        self._buckets.clear()
+        return thread_map(lambda parts: function(_add_up(parts)), groups, self._n_jobs)
 
     def total(self) -> Rows:
         """Give up the whole sum."""

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from skcausal_ling.corpus import Chunk, Index
 INVERSE = "-of"
 _PAPER_RELATIONS = (*VERB_RELATIONS, *NOUN_RELATIONS)
 _ON_MISSING = ("raise", "warn", "ignore")
+
+Names = frozenset[str]
 
 
 class SyntacticContext(Context):
@@ -75,8 +77,10 @@ class SyntacticContext(Context):
         """The names asked for, with any inverses that they imply."""
         return self._names()
 
-    def _links(self, chunk: Chunk, is_target: np.ndarray) -> Links:
-        """Return the links that lead from a target along the relations asked for."""
+    def _links(
+        self, chunk: Chunk, is_target: np.ndarray, is_stop_word: np.ndarray | None = None
+    ) -> tuple[Links, set[str]]:
+        """Return the links from a target to any but a stop word, and the names that were found."""
         names = self._sought()
         stems = {name.removesuffix(INVERSE) for name in names}
         paper, own = self._split(stems, chunk.scheme)
@@ -90,19 +94,22 @@ class SyntacticContext(Context):
             views[1] = content_links(
                 trees, trees["deprel"].where(partial(_matches, own)), is_target
             )
-        parts = []
+        parts, present = [], set[str]()
         for suffix in ("", INVERSE):
             asked = {n.removesuffix(INVERSE) for n in names if n.endswith(INVERSE) == bool(suffix)}
             for view, patterns in zip(views, self._split(asked, chunk.scheme), strict=True):
                 if view is not None and patterns:
                     chosen = view.relation.where(partial(_matches, patterns))
+                    chosen &= is_target.take(view.filler if suffix else view.target)
+                    present.update(view.relation.take(chosen).counts())
                     view = view.swapped(suffix) if suffix else view
-                    parts.append(view.take(chosen & is_target.take(view.target)))
-        return joined(parts)
+                    if is_stop_word is not None:
+                        chosen &= ~is_stop_word.take(view.filler)
+                    parts.append(view.take(chosen))
+        return joined(parts), self._found(present, chunk.scheme)
 
-    def _found(self, links: Links, scheme: str | None) -> set[str]:
-        """Tell which of the names asked for are among these links, in either direction."""
-        present = {label.removesuffix(INVERSE) for label in links.relation.counts()}
+    def _found(self, present: set[str], scheme: str | None) -> set[str]:
+        """Tell which of the names asked for are among these relations, in either direction."""
         found = set()
         for name in self._names():
             paper, own = self._split({name.removesuffix(INVERSE)}, scheme)
@@ -110,11 +117,13 @@ class SyntacticContext(Context):
                 found.add(name)
         return found
 
-    def _split(self, names: set[str], scheme: str | None) -> tuple[list[str], list[str]]:
+    def _split(self, names: set[str], scheme: str | None) -> tuple[Names, Names]:
         """Separate the paper's names, as this scheme can tell them apart, from the others."""
         paper = names.intersection(self._paper)
-        return [n if scheme == "alpino" else NEAREST.get(n, n) for n in paper], list(names - paper)
+        nearest = (name if scheme == "alpino" else NEAREST.get(name, name) for name in paper)
+        return frozenset(nearest), frozenset(names - paper)
 
 
-def _matches(patterns: list[str], label: str) -> bool:
+@lru_cache(maxsize=2**14)
+def _matches(patterns: Names, label: str) -> bool:
     return label in patterns or any("*" in p and fnmatchcase(label, p) for p in patterns)

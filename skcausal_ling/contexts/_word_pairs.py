@@ -1,4 +1,4 @@
-"""A chunk's pairs with their targets spelt out, which can wait on disk for the second pass."""
+"""A chunk's pairs with their targets spelt out, which wait for the second pass."""
 
 from itertools import count, takewhile
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from skcausal_ling.corpus import (
 
 # More than this, as from a very wide window, is found again instead.
 _MAX_FEATURES_PER_WORD = 8
+_MAX_HELD = 2**23  # features in memory, at about 20 bytes each
 
 
 class WordPairs(NamedTuple):
@@ -43,24 +44,44 @@ def word_pairs(
     return spelt, relations
 
 
-def set_aside(all_pairs: list[WordPairs], scratch: Cache, chunk: Chunk) -> None:
-    """Store a chunk's pairs, if there is a place for them."""
-    size = sum(len(pairs.features) for pairs in all_pairs)
-    if scratch.folder is None or size > _MAX_FEATURES_PER_WORD * len(chunk):
-        return
+class WaitingPairs:
+    """Keeps pairs between the passes: the first in memory, the others in a scratch folder."""
+
+    def __init__(self, scratch: Cache, room: int = _MAX_HELD) -> None:
+        self._scratch, self._room = scratch, room
+        self._held: dict[str, list[WordPairs]] = {}
+
+    def __reduce__(self) -> tuple:
+        return WaitingPairs, (self._scratch, 0)  # Another process's memory is of no use.
+
+    def set_aside(self, all_pairs: list[WordPairs], chunk: Chunk) -> None:
+        """Store a chunk's pairs, if there is a place for them."""
+        size = sum(len(pairs.features) for pairs in all_pairs)
+        if size < self._room:
+            self._room -= size
+            self._held[chunk.key] = all_pairs
+        elif self._scratch.folder is not None and size <= _MAX_FEATURES_PER_WORD * len(chunk):
+            self._scratch.write(chunk.key, pack(_to_arrays(all_pairs)))
+
+    def take_up(self, shard: Shard) -> list[WordPairs]:
+        """Return what was set aside for a shard; nothing, if that is missing or damaged."""
+        if held := self._held.pop(shard.chunk_key, None):
+            return held
+        payload = self._scratch.read(shard.chunk_key)
+        return [] if payload is None else _from_arrays(unpack(payload))
+
+
+def _to_arrays(all_pairs: list[WordPairs]) -> dict:
     arrays: dict = {}
     for i, (*columns, span) in enumerate(all_pairs):
         arrays |= flatten({f"{i}.{j}": column for j, column in enumerate(columns)})
         if span is not None:
             arrays[f"{i}.steps"] = narrow(np.diff(span.places, prepend=0))
             arrays[f"{i}.offsets"], arrays[f"{i}.weights"] = span.offsets, span.weights
-    scratch.write(chunk.key, pack(arrays))
+    return arrays
 
 
-def take_up(scratch: Cache, shard: Shard) -> list[WordPairs]:
-    """Return what was set aside for a shard; nothing, if that is missing or damaged."""
-    payload = scratch.read(shard.chunk_key)
-    arrays = {} if payload is None else unpack(payload)
+def _from_arrays(arrays: dict) -> list[WordPairs]:
     columns, all_pairs = unflatten(arrays), []
     for i in takewhile(lambda i: f"{i}.0" in columns, count()):
         span = None

@@ -28,6 +28,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         ],
         "_index": ["Index", "Shard"],
         "_metadata": ["Notes"],
+        "_once": ["computed_once"],
         "_parallel": ["thread_map"],
         "_tagsets": ["FUNCTION_TAGS", "UNIVERSAL_TAGS", "universal_tag"],
     },

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 
 from skcausal_ling.corpus._column import Column, flatten, join_runs, narrow, ranges, unflatten
 from skcausal_ling.corpus._metadata import Carried, Notes
+from skcausal_ling.corpus._once import computed_once
 from skcausal_ling.corpus._translation import to_ud
 
 if TYPE_CHECKING:
@@ -80,18 +80,18 @@ class Chunk:
         """The number of sentences."""
         return len(self.starts) - 1
 
-    @cached_property
+    @computed_once
     def sentence(self) -> np.ndarray:
         """For each token, the index of its sentence."""
         return np.repeat(np.arange(self.n_sentences, dtype=np.int32), np.diff(self.starts))
 
-    @cached_property
+    @computed_once
     def head(self) -> np.ndarray:
         """For each token, the index of its head in the chunk, or -1."""
         before = np.repeat(self.starts[:-1].astype(np.int32) - 1, np.diff(self.starts))
         return before * (self.head_ids > 0) + self.head_ids - (self.head_ids == 0)
 
-    @cached_property
+    @computed_once
     def edges(self) -> Edges:
         """The edges of the trees, then the secondary ones."""
         dependent = np.flatnonzero(self.head_ids)
@@ -105,7 +105,7 @@ class Chunk:
         """Return the same words with their trees in UD 2, if these are in UD 1 or Stanford's."""
         return self if self._translated is None else self._translated
 
-    @cached_property
+    @computed_once
     def _translated(self) -> "Chunk | None":
         translated = to_ud(self)
         return None if translated is self else translated  # A cycle would keep the chunk alive.

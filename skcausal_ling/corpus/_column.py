@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skcausal_ling.corpus._once import computed_once
+
 STRING = pa.large_string()
 
 
@@ -127,6 +129,30 @@ class Column:
         return mask
 
 
+class _StoredColumn(Column):
+    """A column from the cache. A pass uses few, so its codes are widened only when asked for."""
+
+    _narrow: np.ndarray
+
+    def __init__(self, narrow_codes: np.ndarray, values: pa.Array) -> None:
+        vars(self).update(_narrow=narrow_codes, values=values)
+
+    @computed_once
+    def codes(self) -> np.ndarray:  # type: ignore[override]
+        return self._narrow.astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self._narrow)
+
+    def take(self, indices: np.ndarray) -> Column:
+        return Column(
+            Column(self._narrow, self.values).take(indices).codes.astype(np.int32), self.values
+        )
+
+    def flagged(self, flags: pa.Array) -> np.ndarray:
+        return Column(self._narrow, self.values).flagged(flags)
+
+
 def concatenate(*parts: pa.Array | str) -> pa.Array:
     """Join strings element by element."""
     typed = [pa.scalar(p, STRING) if isinstance(p, str) else p for p in (*parts, "")]
@@ -195,4 +221,4 @@ def flatten(columns: dict[str, Column]) -> dict[str, np.ndarray | pa.Array]:
 def unflatten(arrays: dict) -> dict[str, Column]:
     """Undo :func:`flatten`, ignoring any other arrays."""
     names = (key.removeprefix("codes:") for key in arrays if key.startswith("codes:"))
-    return {n: Column(arrays[f"codes:{n}"].astype(np.int32), arrays[f"values:{n}"]) for n in names}
+    return {n: _StoredColumn(arrays[f"codes:{n}"], arrays[f"values:{n}"]) for n in names}

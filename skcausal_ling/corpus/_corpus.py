@@ -190,15 +190,6 @@ class Corpus:
         """
         return self._view(_excluded=self._excluded.plus(table), _pinned=None)
 
-    def _without_noted(self, note: Any) -> Self:
-        import json
-
-        import pandas as pd
-
-        from skcausal_ling._provenance import sentence_keys
-
-        return self.without(sentence_keys(pd.DataFrame({"text": json.loads(note.lines)})))
-
     def as_ud(self, user: str = "as_ud") -> Self:
         """Return the corpus with its trees in UD 2, as recipes and contexts read them.
 

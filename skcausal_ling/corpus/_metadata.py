@@ -80,9 +80,10 @@ class Notes:
         sentences = sentences if self.kept is None else self.kept[sentences]
         starts = self.sentences.searchsorted(sentences)
         own = ranges(starts, self.sentences.searchsorted(sentences, "right") - starts)
+        lines = np.union1d(own, self._in_force(sentences))
         if keys is not None:
-            own = own[_found(self.lines.take(own), _may_state(keys))]
-        notes = self._select(np.union1d(own, self._in_force(sentences)))
+            lines = lines[_found(self.lines.take(lines), _may_state(keys))]
+        notes = self._select(lines)
         notes.reverse()
         scope, records = _Scope(), []
         for sentence in sentences.tolist():
@@ -111,8 +112,11 @@ class Notes:
         starts = [*(line for _, line in self.carried), *self.lines[:1].to_pylist()]
         if key == "sent_id" or (key == "document" and FILE_MARK in starts):
             return np.arange(n_sentences)  # These default to the number of the sentence.
-        noted = self.sentences[_found(self.lines, _may_state([key]) + r"|^#\s*new(doc|par)")]
-        points = np.unique(every.searchsorted(np.concatenate([[0], noted, noted + 1])))
+        stating = _found(self.lines, _may_state([key]))
+        passing = stating.copy()  # What these lines state ends with their sentence.
+        passing[self.lasting] = False
+        changes = np.concatenate([[0], self.sentences[stating], self.sentences[passing] + 1])
+        points = np.unique(every.searchsorted(changes))
         return points[points < n_sentences]
 
     def _in_force(self, sentences: np.ndarray) -> np.ndarray:
@@ -138,7 +142,8 @@ def _may_state(keys: Collection[str]) -> str:
     names = [name for key in keys for name in _FIELDS.get(key, [key])]
     # A key's own underscores cannot be told from the spaces that they replace.
     spelt = (re.sub(r"[^A-Za-z0-9]+", "[^A-Za-z0-9]+", name) for name in names)
-    return rf"^[^#]|^#[^A-Za-z0-9]*({'|'.join(spelt)})[^A-Za-z0-9]*="
+    resets = "newdoc|newpar" if "newpar_id" in keys else "newdoc"
+    return rf"^[^#]|^#[^A-Za-z0-9]*({resets}|({'|'.join(spelt)})[^A-Za-z0-9]*=)"
 
 
 def latest(notes: Carried) -> Carried:

@@ -1,10 +1,14 @@
-"""Reading and counting, beside the conllu package and quanteda's ``fcm``.
+"""Reading, searching and counting, beside conllu, treesearch-ud and quanteda's ``fcm``.
 
 The usual input is 1.9 million words of real novels; the others are generated. On the large one
-conllu is not run: its time is the usual one, scaled by the number of words.
+conllu is not run: its time is the usual one, scaled by the number of words. treesearch-ud needs
+Python 3.12 as the peers' interpreter. One part alone is run with its name and size:
+
+    python -m tests.benchmarks.bench_corpus two_cores large
 """
 
 import shutil
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -17,8 +21,8 @@ NOVELS_WORDS = 1_940_749
 N_CONTEXTS = 8000
 WINDOW = f"Window(5), stop_words=[], max_features={N_CONTEXTS}"
 FROM_CACHE = {
-    "Window 5": (WINDOW, 10),
-    "Window 5, verbs, default settings": ("Window(5), pos='VERB'", 10),
+    "Window 5": (WINDOW, 5),
+    "Window 5, verbs, default settings": ("Window(5), pos='VERB'", 5),
     "Dependencies, all words": ("Dependencies()", 5),
     "Dependencies, rVrel": ("'rVrel', pos='VERB'", 5),
     "Frames, 23syn": ("'23syn', pos='VERB'", 5),
@@ -102,7 +106,7 @@ def per_core(size):
     timing = ours(path, job, load)
     yield against("Window 5 from token lists", "estimator", size, timing, "quanteda", from_lists, 3)
     yield against(
-        "Read CoNLL-U", "Corpus", size, ours(path, "corpus.n_words"), "conllu", conllu, 25
+        "Read CoNLL-U", "Corpus", size, ours(path, "corpus.n_words"), "conllu", conllu, 40
     )
     real = data_dir() / "lexicons/nl_noun_classes.tsv"
     classes = f"classes = {str(real if size == 'usual' else large_corpus.noun_classes())!r}"
@@ -112,10 +116,46 @@ def per_core(size):
         yield against(f"{name}, cached corpus", "estimator", size, timing, "fcm", fcm, target)
 
 
+def one_pattern(size):
+    """Verbs with an object and an indirect object, from a file that was never read before."""
+    path = source(size)
+    query = 'MATCH { V [upos="VERB"]; O []; I []; V -[obj]-> O; V -[iobj]-> I; }'
+    job = f"result = sum(1 for _ in treesearch.search({str(path)!r}, {query!r}))"
+    peer = time_python("import treesearch", job, peer_python())
+    setup = """
+from skcausal_ling.constructions import Node, find_occurrences
+objects = [Node("o", relation="obj"), Node("i", relation="iobj")]
+"""
+    job = "find_occurrences(corpus, {'x': Node('v', tag='VERB', dependents=objects)})"
+    timing = ours(path, job, setup)
+    yield against("One pattern, first run", "function", size, timing, "treesearch-ud", peer, 2)
+
+
+def parsing(size="usual"):
+    """``parse`` beside the model's own ``pipe`` on the same paragraphs, both with it loaded."""
+    setup = f"""
+import shutil, spacy
+from skcausal_ling.corpus import parse
+from xml.etree import ElementTree
+path, output = {str(data_dir() / "formats/eltec_plain.xml")!r}, {str(large_corpus.scratch() / "parsed")!r}
+shutil.rmtree(output, ignore_errors=True)
+nlp = spacy.load("en_core_web_sm")
+paragraphs = ElementTree.parse(path).iterfind("{{*}}text//{{*}}p")
+texts = [" ".join("".join(p.itertext()).split()) for p in paragraphs]
+"""
+    peer = time_python("import pandas" + setup, "list(nlp.pipe(texts))")
+    timing = time_python("import pandas" + setup, "parse(path, nlp, output)")
+    yield against("Parse a novel from TEI", "function", size, timing, "spaCy alone", peer, 0.91)
+
+
 def two_cores(size):
     jobs = {
         "Read one file": ("corpus.n_words", True),
         "Window 5, cached corpus": (f"CooccurrenceVectorizer(corpus, {WINDOW}).fit()", False),
+        "Dependencies, cached corpus": (
+            "CooccurrenceVectorizer(corpus, Dependencies()).fit()",
+            False,
+        ),
         "Frames, cached corpus": ("CooccurrenceVectorizer(corpus, '23syn').fit()", False),
     }
     for name, (job, cold) in jobs.items():
@@ -147,8 +187,10 @@ GridSearchCV(model, grid, cv=5).fit(verbs, np.arange(200) % 2)
 def run(sizes):
     for size in sizes:
         yield from per_core(size)
+        yield from one_pattern(size)
     if "usual" in sizes:
         yield grid_search()
+        yield from parsing()
         timing = ours(data_dir() / "corpora/nl_alpino_cdb.zip", "corpus.n_words")
         yield Row("Read Alpino XML", "Corpus", "usual", timing, note="140,778 words in a zip")
     if "large" in sizes:
@@ -156,3 +198,9 @@ def run(sizes):
         timing = ours(large_corpus.many_files(GENERATED_WORDS["large"], 100_000), "corpus.n_words")
         yield Row("Read 100,000 small files", "Corpus", "large", timing)
     shutil.rmtree(large_corpus.scratch() / "cache", ignore_errors=True)
+
+
+if __name__ == "__main__":
+    for row in globals()[sys.argv[1]](sys.argv[2]):
+        own, peer = (t.cpu_seconds if row.per_core else t.seconds for t in (row.ours, row.peer))
+        print(f"{row.job}: {own:.2f} s; {row.peer_name} {peer:.2f} s; {row.ratio:.2f}x", flush=True)
