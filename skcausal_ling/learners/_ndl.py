@@ -41,6 +41,15 @@ class NDLClassifier(TableClassifier):
     coef_ : ndarray of shape (n_cues, n_classes)
         The associations. `summary` shows them with their names.
 
+    See Also
+    --------
+    SuperLearnerClassifier : Its library "paper" has this learner.
+
+    References
+    ----------
+    Danks (2003). Equilibria of the Rescorla-Wagner model. *Journal of Mathematical Psychology*
+    47(2).
+
     Examples
     --------
     >>> import pandas as pd

@@ -76,6 +76,15 @@ class PolyMARSClassifier(TableClassifier):
     terms_ : list
         The chosen terms. `summary` shows them by name, with their coefficients.
 
+    See Also
+    --------
+    RidgeLogisticClassifier : Keeps all bends and pairs, and shrinks them.
+
+    References
+    ----------
+    Kooperberg, Bose and Stone (1997). Polychotomous regression. *Journal of the American
+    Statistical Association* 92(437).
+
     Examples
     --------
     >>> import pandas as pd

@@ -15,6 +15,7 @@ from skcausal_ling.learners import (
     PolyMARSClassifier,
     RidgeLogisticClassifier,
     SuperLearnerClassifier,
+    _forest,
 )
 
 SINGLE = [
@@ -101,3 +102,24 @@ def test_constant_and_empty_columns_give_the_class_shares(model):
 def test_bad_parameters_are_named(model, parameter, messy):
     with pytest.raises(ValueError, match=parameter):
         model.fit(*messy[:2])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_trees_grown_at_once_equal_trees_grown_alone(monkeypatch, n_classes):
+    """With one column nothing is left to chance but the samples, which are fixed here."""
+
+    class Samples(np.random.RandomState):
+        source = None
+
+        def multinomial(self, *arguments):
+            self.source = self.source or np.random.RandomState(0)
+            return self.source.multinomial(*arguments)
+
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(80, 1)), rng.integers(n_classes, size=80), rng.random(80) * 50
+    new = np.linspace(-9, 9, 200)[:, None]
+    together = ForestClassifier(21, min_leaf=90, random_state=Samples(0)).fit(X, y, weights)
+    monkeypatch.setattr(_forest, "_ROWS_AT_ONCE", 1)
+    alone = ForestClassifier(21, min_leaf=90, random_state=Samples(0)).fit(X, y, weights)
+    assert (len(together.batches_), len(alone.batches_)) == (2, 21)
+    assert_allclose(together.predict_proba(new), alone.predict_proba(new), atol=1e-9)
