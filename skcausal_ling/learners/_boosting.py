@@ -11,11 +11,11 @@ from skcausal_ling.learners._encoding import Table, cut_points
 from skcausal_ling.learners._leaves import Leaves
 from skcausal_ling.learners._numbers import tail_side
 
-_BINS = 63
+_BINS, _ROUNDS, _RATE = 63, 120, 0.08
 
 
 class _Boosting(ScoringModel):
-    def __init__(self, n_estimators: int = 120, learning_rate: float = 0.08) -> None:
+    def __init__(self, n_estimators: int | None = None, learning_rate: float | None = None) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
 
@@ -38,11 +38,17 @@ class _Boosting(ScoringModel):
     ) -> None:
         import lightgbm  # loaded here: it would slow the import of every other estimator
 
-        if self.n_estimators < 1 or self.learning_rate <= 0:
+        rounds = _ROUNDS if self.n_estimators is None else self.n_estimators
+        rate = _RATE if self.learning_rate is None else self.learning_rate
+        if self.n_estimators is None and self.learning_rate is None:
+            # Many rows make each tree surer, so fewer and longer steps fit as well.
+            rounds = int(np.clip(_ROUNDS * np.sqrt(3000 / len(y)), 40, _ROUNDS))
+            rate = _RATE * (_ROUNDS / rounds)
+        if rounds < 1 or rate <= 0:
             raise ValueError(f"n_estimators and learning_rate must be positive in {self!r}.")
         row = min(len(y) / weights.sum(), 1)  # one original row, as LightGBM counts
         params = task | {
-            "learning_rate": self.learning_rate,
+            "learning_rate": rate,
             "num_leaves": int(np.clip(np.sqrt(weights.sum()) / 7, 4, 48)),
             # One row here may stand for many, so sizes are limited by weight and not by count.
             "min_data_in_leaf": 0,
@@ -64,7 +70,7 @@ class _Boosting(ScoringModel):
         data = lightgbm.Dataset(
             self._matrix(table), y, weight=weights, categorical_feature=factors, params=params
         )
-        self.booster_ = lightgbm.train(params, data, self.n_estimators, keep_training_booster=True)
+        self.booster_ = lightgbm.train(params, data, rounds, keep_training_booster=True)
         self.booster_.free_dataset()
         self._leaves: Leaves | None = None
 
@@ -114,10 +120,11 @@ class BoostingClassifier(_Boosting, TableClassifier):
 
     Parameters
     ----------
-    n_estimators : int, default=120
-        Rounds of boosting.
-    learning_rate : float, default=0.08
-        Shrinkage of each round.
+    n_estimators : int, optional
+        Rounds of boosting; by default 120.
+    learning_rate : float, optional
+        Shrinkage of each round; by default 0.08. If neither is given, a table of over 3,000
+        distinct rows gets fewer rounds, down to 40, at a rate that is higher in proportion.
 
     Attributes
     ----------
@@ -146,10 +153,11 @@ class BoostingRegressor(_Boosting, TableRegressor):
 
     Parameters
     ----------
-    n_estimators : int, default=120
-        Rounds of boosting.
-    learning_rate : float, default=0.08
-        Shrinkage of each round.
+    n_estimators : int, optional
+        Rounds of boosting; by default 120.
+    learning_rate : float, optional
+        Shrinkage of each round; by default 0.08. If neither is given, a table of over 3,000
+        distinct rows gets fewer rounds, down to 40, at a rate that is higher in proportion.
 
     Attributes
     ----------

@@ -243,12 +243,13 @@ class Factor:
 
     def _to_core(self, x: np.ndarray) -> np.ndarray:
         dense, sparse = self._information.dense_ties, self._information.sparse_ties
-        return dense.T @ x if sparse is None else np.concatenate([dense.T @ x, sparse.T @ x])
+        product = dense.T @ x.astype(dense.dtype, copy=False)
+        return product if sparse is None else np.concatenate([product, sparse.T @ x])
 
     def _from_core(self, x: np.ndarray, rows: slice | None = None) -> np.ndarray:
         dense, sparse = self._information.dense_ties, self._information.sparse_ties
         p = dense.shape[1]
-        product = (dense if rows is None else dense[rows]) @ x[:p]
+        product = (dense if rows is None else dense[rows]) @ x[:p].astype(dense.dtype, copy=False)
         if sparse is None:
             return product
         return product + (sparse if rows is None else sparse[rows]) @ x[p:]
@@ -307,11 +308,12 @@ def _gram(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _sparse_times(left: sp.csr_array, dense: np.ndarray) -> np.ndarray:
-    """``left @ dense``, where SciPy would copy all of ``dense`` to change its order or type."""
+    """``left @ dense``, in the type of ``dense``, which SciPy would copy whole to reorder it."""
     left = left.astype(dense.dtype, copy=False)
     if dense.flags.c_contiguous or not dense.size:
-        return (left @ dense).astype(float, copy=False)
-    return np.array([left @ column for column in dense.T], dtype=float).T
+        return left @ dense
+    strips = row_blocks(dense.shape[1], len(dense), 200_000, least=1)
+    return np.hstack([left @ dense[:, columns] for columns in strips])
 
 
 def _weighted(matrix: sp.csr_array, weights: np.ndarray) -> sp.csr_array:

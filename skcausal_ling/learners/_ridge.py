@@ -10,7 +10,7 @@ from skcausal_ling.learners._glm import GLMFit, fit_glm
 from skcausal_ling.learners._terms import INTERCEPT, MAIN, PAIRS, Terms
 
 _START_PENALTY = 5.0  # of bends, pairs and many-level factors, in log odds
-_MAX_INTERACTING = 30  # main terms; the time grows with the fourth power of their number
+_MANY_MAIN = 30  # no more main terms interact: the time grows with their number's fourth power
 
 
 class _Ridge(ScoringModel):
@@ -49,6 +49,8 @@ class _Ridge(ScoringModel):
         def fit(start: np.ndarray) -> GLMFit:
             adaptive = (terms.blocks > MAIN) & self.flexible
             penalty = np.where(adaptive, first, self.alpha)
+            # Many main terms cannot all be large, and left nearly free they would fit the noise.
+            adaptive |= (terms.blocks == MAIN) & self.flexible & (len(terms.owners) > _MANY_MAIN)
             penalty[terms.blocks == INTERCEPT] = 1e-6
             # Single precision halves the time, and is ample where all terms are shrunk.
             single = self.flexible and family != "gaussian" and self.alpha >= 0.1
@@ -69,12 +71,12 @@ class _Ridge(ScoringModel):
         coef[0] = intercept
         if self.interactions:
             main = np.arange(len(terms.owners))
-            if len(main) > _MAX_INTERACTING:
+            if len(main) > _MANY_MAIN:
                 alone = fit(coef)
                 coef, columns = alone.coef, alone.design.dense.T[1 + main]
                 spreads = [np.cov(column, aweights=weights, bias=True) for column in columns]
                 strength = (coef[1 + main] ** 2).reshape(len(main), -1).sum(axis=1) * spreads
-                main = np.argsort(-strength, kind="stable")[:_MAX_INTERACTING]
+                main = np.argsort(-strength, kind="stable")[:_MANY_MAIN]
             terms.interact(main)
             coef = np.insert(coef, [np.sum(terms.blocks < PAIRS)] * len(terms.pairs), 0, axis=0)
         self.coef_ = fit(coef).coef.reshape(len(coef), -1)
@@ -101,7 +103,8 @@ class RidgeLogisticClassifier(_Ridge, TableClassifier):
         Take the log of long-tailed numbers, let each number bend at four quantiles, and set
         penalties from the data. False gives plain main terms that all have the penalty ``alpha``.
     alpha : float, default=0.5
-        The penalty ``alpha * coef**2 / 2`` on each main term; numbers are standardised.
+        The penalty ``alpha * coef**2 / 2`` on each main term; numbers are standardised. With
+        over 30 main terms, a flexible model starts from it and sets this penalty too.
 
     Attributes
     ----------
@@ -141,7 +144,8 @@ class RidgeRegressor(_Ridge, TableRegressor):
         Take the log of long-tailed numbers, let each number bend at four quantiles, and set
         penalties from the data. False gives plain main terms that all have the penalty ``alpha``.
     alpha : float, default=0.5
-        The penalty ``alpha * coef**2 / 2`` on each main term; numbers are standardised.
+        The penalty ``alpha * coef**2 / 2`` on each main term; numbers are standardised. With
+        over 30 main terms, a flexible model starts from it and sets this penalty too.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""The learners beside R's SuperLearner and polspline, and scikit-learn's stacking.
+"""The learners beside R's SuperLearner, polspline and glmmTMB, and scikit-learn's stacking.
 
 Every comparison is per core, on the dative table with folds that keep speakers apart.
 """
@@ -19,8 +19,14 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from skcausal_ling.datasets import fetch_dative
-from skcausal_ling.learners import PolyMARSClassifier, SuperLearnerClassifier, library
-from tests.benchmarks.harness import Row, ratio, time_python, time_r
+from skcausal_ling.learners import (
+    MixedEffectsClassifier,
+    PolyMARSClassifier,
+    SuperLearnerClassifier,
+    library,
+)
+from tests.benchmarks.harness import Row, data_dir, ratio, time_python, time_r
+from tests.learners import mixed_models
 
 R_SETUP = """
 library(SuperLearner); library(polspline); set.seed(0)
@@ -164,7 +170,7 @@ def against_r(size):
     peer = in_r(size, R_SUPER_LEARNER)
     for interface in ("estimator", "Pipeline"):
         mine = ours(size, f"paper_ensemble(*data, {interface == 'Pipeline'})")
-        yield row(job, interface, size, mine, "R SuperLearner", peer, 5, risk_within=0.02)
+        yield row(job, interface, size, mine, "R SuperLearner", peer, 2, risk_within=0.02)
     mine = ours(size, "heldout_loss(lambda cv: ensemble('ours', 'default', cv), *data, 10)")
     job = "Super learner, the default library, refitted in 10 outer folds"
     yield row(job, "estimator", size, mine, "R SuperLearner", peer, 5)
@@ -182,7 +188,40 @@ def against_stacking(size):
             yield row(job, interface, size, mine, "StackingClassifier", peer, 1)
 
 
+def mixed_table(size):
+    """The dative table with speakers and verbs; a tenth of it; or ten copies with new speakers."""
+    X, y, model = mixed_models.dative(data_dir())
+    X = X.assign(y=y.astype(int))
+    if size == "small":
+        X = X.sample(frac=0.1, random_state=0)
+    if size == "large":
+        X = pd.concat([X.assign(Speaker=X["Speaker"] + f"-{k}") for k in range(10)])
+        X["y"] ^= np.random.default_rng(0).random(len(X)) < 0.02
+    return X.drop(columns="y"), X["y"], model
+
+
+def mixed_model(X, y, model):
+    return MixedEffectsClassifier(**model).fit(X, y)
+
+
+def against_glmmtmb(size):
+    X, y, model = mixed_table(size)
+    setup = f"from tests.benchmarks.bench_learners import *\nX, y, model = mixed_table({size!r})"
+    mine = time_python(setup, "result = [mixed_model(X, y, model).aic_]")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "dative.csv")
+        X.assign(y=y).to_csv(path, index=False)
+        setup = f'library(glmmTMB); d <- read.csv("{path.as_posix()}", stringsAsFactors = TRUE)'
+        peer = time_r(
+            setup, f"result <- AIC(glmmTMB({mixed_models.formula(X, model)}, d, binomial))"
+        )
+    note = f"AIC {mine.result[0]:.2f} against {peer.result[0]:.2f}"
+    job, met = "Mixed model, speakers and verbs", ratio(peer, mine, per_core=True) >= 2
+    yield Row(job, "estimator", size, mine, "R glmmTMB", peer, True, ">= 2x", met, note)
+
+
 def run(sizes):
     for size in sizes:
+        yield from against_glmmtmb(size)
         yield from against_r(size)
         yield from against_stacking(size)

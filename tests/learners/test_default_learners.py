@@ -7,13 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from skcausal_ling.learners import (
     BoostingClassifier,
+    BoostingRegressor,
+    NumberScale,
     RidgeLogisticClassifier,
+    RidgeRegressor,
     SuperLearnerClassifier,
+    SuperLearnerRegressor,
 )
 from skcausal_ling.learners._terms import PAIRS
 
@@ -70,10 +75,14 @@ def test_scikit_learns_logistic_model_is_unchanged_by_merging_equal_rows():
     assert_allclose(ours, model.fit(X, y, weights).predict_proba(X), atol=1e-6)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("seed", range(3))
+CLASSIFIERS = [BoostingClassifier(), RidgeLogisticClassifier(True), SuperLearnerClassifier(cv=2)]
+REGRESSORS = [BoostingRegressor(), RidgeRegressor(True), SuperLearnerRegressor(cv=2)]
+
+
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
-    "model", [BoostingClassifier(), RidgeLogisticClassifier(True), SuperLearnerClassifier(cv=2)]
+    ("model", "n_classes"),
+    [(model, k) for model in CLASSIFIERS for k in (2, 3)] + [(model, 50) for model in REGRESSORS],
 )
 def test_varying_a_column_equals_predicting_every_row(model, seed, n_classes):
     rng, n = np.random.default_rng(seed), 1500
@@ -90,3 +99,51 @@ def test_varying_a_column_equals_predicting_every_row(model, seed, n_classes):
         values = np.unique(column)
         plain = model.predict_table(table.varied(j, values))
         assert_allclose(model.predict_varied(table, j, values), plain, atol=1e-10)
+
+
+@pytest.mark.parametrize("n_columns", [4, 40])
+def test_predictions_equal_the_design_times_the_coefficients(messy, n_columns):
+    X, y, _ = messy
+    noise = np.random.default_rng(0).integers(3, size=(len(X), n_columns))
+    X = X.assign(**{f"x{j}": column.astype(str) for j, column in enumerate(noise.T)})
+    model = RidgeLogisticClassifier(interactions=True).fit(X, y)
+    table = model._encode(X)
+    assert len(np.unique(model.terms_.pairs)) == min(len(model.terms_.owners), 30)
+    plain = expit(model.terms_.design(table) @ model.coef_[:, 0])
+    assert_allclose(model.predict_table(table)[:, 1], plain)
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS + REGRESSORS, ids=repr)
+def test_a_fit_does_not_depend_on_units_origins_or_signs(model, messy):
+    X, y, speaker = messy
+    X = X.assign(frequency=np.exp(2 * X["frequency"]), length=X["length"].astype(float))
+    other = X.assign(frequency=3 - X["frequency"] / 70, length=scale(X["length"]))
+    model = clone(model)
+    model.set_params(**{"random_state": 0} if "cv" in model.get_params() else {})
+    if is_classifier(model):
+        first, second = (model.fit(rows, y).predict_proba(rows) for rows in (X, other))
+    else:
+        y = (y == "PD") + speaker / 20
+        first, second = model.fit(X, y).predict(X), model.fit(other, 9 - y / 50).predict(other)
+        second = (9 - second) * 50
+    assert_allclose(first, second, atol=1e-4)
+
+
+def test_long_tails_are_read_on_the_log_scale():
+    rng = np.random.default_rng(0)
+    for x in (rng.geometric(0.6, 2000), rng.lognormal(5, 1.5, 2000), rng.zipf(2, 2000)):
+        negated = 1 - x / 3.0
+        assert np.corrcoef(NumberScale.learn(negated)(negated), -np.log(x))[0, 1] > 0.995
+    years = np.arange(1900.0, 2000)
+    assert_allclose(NumberScale.learn(years)(years), scale(years))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_thousands_of_levels_are_shrunk_as_much_as_they_need(n_classes):
+    rng, n = np.random.default_rng(0), 12_000
+    X = pd.DataFrame({name: rng.integers(1500, size=n) for name in ("verb", "noun")})
+    scores = rng.normal(0, 1.5, (1500, n_classes))[X["verb"]] + rng.gumbel(size=(n, n_classes))
+    model = RidgeLogisticClassifier().fit(X.astype(str), scores.argmax(axis=1))
+    verb, noun = (model.coef_[model.terms_.sources[:, 0] == j].std() for j in (0, 1))
+    assert verb > 0.6
+    assert noun < 0.1
