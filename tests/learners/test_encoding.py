@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from skcausal_ling.learners._encoding import Table, as_frame, cut_points, distinct_rows
+from skcausal_ling.learners._encoding import Table, cut_points, distinct_rows
+from skcausal_ling.roles import as_frame
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 60))
