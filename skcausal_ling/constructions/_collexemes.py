@@ -1,6 +1,7 @@
 """Distinctive collexeme analysis (Gries and Stefanowitsch 2004)."""
 
 from collections.abc import Hashable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,11 @@ TIE = 1e-7
 
 
 def distinctive_collexemes(
-    words: ArrayLike, constructions: ArrayLike, *, pos_label: Hashable | None = None
+    words: ArrayLike,
+    constructions: ArrayLike,
+    *,
+    pos_label: Hashable | None = None,
+    alternative: Literal["two-sided", "one-sided"] = "two-sided",
 ) -> pd.DataFrame:
     """Measure how strongly each word, or class of words, prefers one construction.
 
@@ -29,6 +34,10 @@ def distinctive_collexemes(
     pos_label : label, default=None
         The construction that positive measures point to; by default the second in sorted order.
         With more than two constructions it is required, and is compared with all the others.
+    alternative : {"two-sided", "one-sided"}, default="two-sided"
+        "one-sided" tests each word in the direction in which it leans, as Gries's script
+        Coll.analysis does. Use it to compare with published strengths. Since the data choose the
+        direction, its p-values are about half as large as they should be.
 
     Returns
     -------
@@ -38,12 +47,21 @@ def distinctive_collexemes(
         - ``n``, ``observed``, ``expected``: the word's frequency in all, with ``pos_label``, and
           with ``pos_label`` by chance.
         - ``prefers``: the construction it takes more often than chance; missing if neither.
-        - ``p_value``, ``q_value``: Fisher's exact test, two-sided, and its Benjamini-Hochberg
+        - ``p_value``, ``q_value``: Fisher's exact test, and its Benjamini-Hochberg
           adjustment over the words.
         - ``strength``: -log10 of the p-value, exact even where that rounds to zero.
         - ``log_likelihood``: the likelihood-ratio statistic G².
         - ``delta_p_construction``: P(``pos_label`` | word) - P(``pos_label`` | other words).
         - ``delta_p_word``: P(word | ``pos_label``) - P(word | other constructions).
+
+    See Also
+    --------
+    skcausal_ling.effects.VariableEffects : Words' preferences with other variables held fixed.
+
+    References
+    ----------
+    Gries, S. Th. and Stefanowitsch, A. (2004). Extending collostructional analysis.
+    *International Journal of Corpus Linguistics* 9, 97-129.
 
     Examples
     --------
@@ -57,6 +75,8 @@ def distinctive_collexemes(
     give  10      DO    0.005
     send   4      PD    1.000
     """
+    if alternative not in ("two-sided", "one-sided"):
+        raise ValueError(f"alternative must be 'two-sided' or 'one-sided'; got {alternative!r}.")
     rows = _paired(words, constructions)
     positive, other = _contrast(rows["construction"], pos_label)
     counts = (rows["construction"] == positive).groupby(rows["word"]).agg(["size", "sum"])
@@ -65,7 +85,7 @@ def distinctive_collexemes(
     if len(counts) < 2:
         raise ValueError(f"words holds only {counts.index[0]!r}: there is nothing to compare.")
 
-    log_p = _fisher_log_p(observed, n, positives, total)
+    log_p = _fisher_log_p(observed, n, positives, total, alternative == "one-sided")
     cells = np.array([[observed, n - observed], [positives - observed, total - n]])
     cells[1, 1] -= cells[1, 0]
     by_chance = cells.sum(axis=1, keepdims=True) * cells.sum(axis=0, keepdims=True) / total
@@ -111,11 +131,20 @@ def _contrast(constructions: pd.Series, pos_label: Hashable | None) -> tuple[Has
     return pos_label, labels[0] if len(labels) == 1 else f"not {pos_label}"
 
 
-def _fisher_log_p(observed: np.ndarray, n: np.ndarray, positives: int, total: int) -> np.ndarray:
-    """Return two-sided log p-values. Words of one frequency share their null distribution."""
+def _fisher_log_p(
+    observed: np.ndarray, n: np.ndarray, positives: int, total: int, one_sided: bool
+) -> np.ndarray:
+    """Return log p-values. Words of one frequency share their null distribution."""
     log_p = np.empty(len(n))
     for frequency, members in pd.Series(n).groupby(n).indices.items():
         log_mass = hypergeom.logpmf(np.arange(frequency + 1), total, positives, frequency)
+        if one_sided:
+            below = np.logaddexp.accumulate(log_mass)
+            above = np.logaddexp.accumulate(log_mass[::-1])[::-1]
+            seen = observed[members]
+            tail = np.where(seen * total > frequency * positives, above[seen], below[seen])
+            log_p[members] = np.minimum(tail - below[-1], 0)
+            continue
         rising = np.sort(log_mass)
         as_extreme = np.searchsorted(rising, log_mass[observed[members]] + TIE, side="right")
         tails = np.logaddexp.accumulate(rising)

@@ -164,7 +164,7 @@ class _Builder(Transformer):
             self.open.edges.append(Edge(str(head), str(dependent), label))
 
     def named_edge(self, name: Token, *edge: Any) -> None:
-        self.edge_names.add(name)
+        self.edge_names.add(str(name))
         self.edge(*edge)
 
     def any_relation(self) -> Pattern:

@@ -96,7 +96,8 @@ NAME_LIKE_NOUNS = """
     """.split()
 # Nouns of complex prepositions and other set phrases: "in the middle of", "for God's sake".
 RELATIONAL_NOUNS = """
-    absence back basis beginning bottom case context course east end event face front heart middle midst
+    absence back basis beginning bottom case context course east end event face front heart middle
+    midst
     north outside presence purpose sake sideline south start time top wake way west worth
     """.split()
 

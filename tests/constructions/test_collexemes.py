@@ -56,3 +56,17 @@ def test_one_construction_against_the_rest():
 def test_bad_input(words, chosen, message):
     with pytest.raises(ValueError, match=message):
         distinctive_collexemes(list(words), list(chosen))
+
+
+def test_one_sided_goes_the_way_each_word_leans():
+    words, chosen = ["a"] * 10 + ["b"] * 6 + ["c"] * 4, ["DO"] * 9 + ["PD"] * 9 + ["DO"] * 2
+    table = distinctive_collexemes(words, chosen, alternative="one-sided")
+    for _, row in table.iterrows():
+        cells = [
+            [row.observed, row.n - row.observed],
+            [9 - row.observed, 11 - row.n + row.observed],
+        ]
+        side = "greater" if row.prefers == "PD" else "less"
+        assert row.p_value == pytest.approx(fisher_exact(cells, alternative=side).pvalue)
+    with pytest.raises(ValueError, match="alternative must be"):
+        distinctive_collexemes(words, chosen, alternative="less")
