@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.base import BaseEstimator
 
-from skcausal_ling._provenance import CAUSATIVES
 from skcausal_ling.corpus import FUNCTION_TAGS, Chunk, Column, Index, compact, computed_once
 
 # Auxiliaries that are tagged as verbs. As contexts they would give away the choice between them.
-_CAUSATIVES = (*CAUSATIVES, *map(str.capitalize, CAUSATIVES))
+_CAUSATIVES = ("doen", "laten", "Doen", "Laten")
 
 
 @dataclass(frozen=True)

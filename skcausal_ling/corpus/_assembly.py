@@ -70,7 +70,7 @@ def _without_spaces(chunk: Chunk, is_space: np.ndarray) -> Chunk:
 def _check_trees(chunk: Chunk) -> None:
     lengths, head_ids = np.diff(chunk.starts), chunk.head_ids
     if len(chunk) and (np.maximum.reduceat(head_ids, chunk.starts[:-1]) > lengths).any():
-        token = np.argmax(head_ids > lengths[chunk.sentence])
+        token = int(np.argmax(head_ids > lengths[chunk.sentence]))
         head, length = head_ids[token], lengths[chunk.sentence[token]]
         raise Malformed(token, f"the head is {head}, but the sentence has {length} words")
     # Each round doubles the distance climbed; the extra entry is where roots end up and stay.

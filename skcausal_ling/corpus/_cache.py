@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_64_digest, xxh3_128
 
 from skcausal_ling import __version__
+from skcausal_ling.corpus._column import POOL
 
 # Part of every key: raise it when what is read or counted changes.
 _REVISION = f"{__version__}/7"
@@ -43,7 +44,7 @@ def pack(arrays: dict[str, np.ndarray | pa.Array]) -> pa.Buffer:
     lists = {name: pa.LargeListArray.from_arrays([0, len(a)], a) for name, a in arrays.items()}
     batch = pa.record_batch(lists)
     size = pa.ipc.get_record_batch_size(batch) + batch.schema.serialize().size + 64
-    payload = pa.allocate_buffer(size)
+    payload = pa.allocate_buffer(size, POOL)
     sink = pa.FixedSizeBufferWriter(payload)
     with pa.ipc.new_stream(sink, batch.schema) as writer:
         writer.write(batch)
@@ -79,7 +80,7 @@ class Cache:
         if self.folder is None:
             return None
         try:
-            with pa.OSFile(str(self.folder / name)) as file:
+            with pa.OSFile(str(self.folder / name), memory_pool=POOL) as file:
                 data = file.read_buffer()
         except OSError:
             return None

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from skcausal_ling.corpus._once import computed_once
 
 STRING = pa.large_string()
+# For large buffers: it reuses what numpy has freed, whereas Arrow's own pool takes fresh pages.
+POOL = pa.system_memory_pool()
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,7 @@ class _StoredColumn(Column):
         vars(self).update(_narrow=narrow_codes, values=values)
 
     @computed_once
-    def codes(self) -> np.ndarray:  # type: ignore[override]
+    def codes(self) -> np.ndarray:
         return self._narrow.astype(np.int32)
 
     def __len__(self) -> int:

@@ -99,7 +99,7 @@ class Corpus:
         )
         self._in_memory: Index | None = None
         self._excluded: Exclusion = Exclusion()
-        self._as_ud = False
+        self._as_ud: bool = False
         self._pinned: Index | None = None
 
     @classmethod

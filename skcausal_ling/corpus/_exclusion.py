@@ -77,7 +77,7 @@ class Exclusion:
         dropped: list[set[int]] = [set() for _ in index.shards]
 
         def look_up(finder: Callable[[Chunk], Found]) -> set[Key]:
-            found = set()
+            found: set[Key] = set()
             for sentences, pairs in zip(dropped, over_chunks(finder), strict=True):
                 sentences.update(sentence for sentence, _ in pairs)
                 found.update(key for _, key in pairs)

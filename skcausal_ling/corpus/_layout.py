@@ -206,7 +206,8 @@ def name_columns(layout: Layout, start: bytes) -> Layout:
         raise Malformed(
             0,
             f"cannot tell what the columns are in lines such as {rows[0]}. Name them, as in "
-            "columns=['form', 'xpos', 'lemma'], with '_' for any to skip",
+            "columns=['form', 'xpos', 'lemma'], with '_' for any to skip. If this is running "
+            "text, pass format='text'",
         )
     return replace(layout, columns=names)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus._column import STRING, Column, spans
+from skcausal_ling.corpus._column import POOL, STRING, Column, spans
 
 TAB, NEWLINE = 9, 10
 _BLOCK = 2**18  # bytes compared at once, so that the result stays in the processor's cache
@@ -72,7 +72,7 @@ class Lines:
         bounds = np.empty(2 * len(starts) + 1, np.int64)
         bounds[:-1:2], bounds[1::2], bounds[-1] = starts, ends, len(self.data)
         every_other = np.full(len(starts) // 4 + 1, 0b01010101, np.uint8)
-        encoded = spans(self.data, bounds, every_other).dictionary_encode()
+        encoded = pc.dictionary_encode(spans(self.data, bounds, every_other), memory_pool=POOL)
         codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
         return Column(codes[::2].astype(np.intp), encoded.dictionary)
 

@@ -215,8 +215,10 @@ class _Scope:
         record |= self.sentence
         self.sentence = {}
         for name, keys in _FIELDS.items():
-            if key := next((key for key in keys if key in record), None):
-                record[name] = record.pop(key)
+            for key in keys:
+                if key in record:
+                    record[name] = record.pop(key)
+                    break
         record.setdefault("sent_id", self._number(sentence))
         record.setdefault("document", self.stem or self._number(sentence))
         record["file"] = self.file

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from joblib import effective_n_jobs
 
 from skcausal_ling._extras import require
 from skcausal_ling._progress import progress
@@ -104,8 +105,9 @@ def parse(
     scheme = _scheme(nlp)
     parts = (part for part in split_into_parts(texts()) if part.name in missing)
     tasks = _tasks((part, part.size) for part in parts) if missing else iter(())
+    n_workers = n_jobs if n_tasks >= effective_n_jobs(n_jobs) else max(n_tasks, 1)
     work = partial(_parse_parts, model, scheme)
-    with closing(parallel_map(work, tasks, n_jobs if n_tasks > 1 else 1, "processes")) as results:
+    with closing(parallel_map(work, tasks, n_workers, "processes")) as results:
         for written in progress(results, "Parsing", n_tasks):
             for name, key, conllu in written:
                 folder.write(name, key, conllu)

@@ -64,8 +64,9 @@ def encode_docs(docs: Sequence[Any], describe: Describe, opening: Carried) -> Ch
     doc_starts = np.cumsum([0, *map(len, docs)])
     starts = np.union1d(np.flatnonzero(values["SENT_START"] == 1), doc_starts)
     offsets = values["HEAD"].astype(np.int64)
-    places = np.arange(len(table)) - np.repeat(starts[:-1], np.diff(starts))
-    head_ids = np.where(offsets == 0, 0, places + offsets + 1).astype(np.int32)
+    lengths = np.diff(starts)
+    head_ids = (np.arange(len(table)) - starts[:-1].repeat(lengths) + offsets + 1).astype(np.int32)
+    head_ids[(offsets == 0) | (head_ids < 1) | (head_ids > lengths.repeat(lengths))] = 0
 
     form, has_space = columns["form"], values["SPACY"] > 0
     spaces = Column.encode(["", " "]).take(has_space.astype(np.intp))

@@ -137,7 +137,8 @@ def parsing(size="usual"):
 import shutil, spacy
 from skcausal_ling.corpus import parse
 from xml.etree import ElementTree
-path, output = {str(data_dir() / "formats/eltec_plain.xml")!r}, {str(large_corpus.scratch() / "parsed")!r}
+path = {str(data_dir() / "formats/eltec_plain.xml")!r}
+output = {str(large_corpus.scratch() / "parsed")!r}
 shutil.rmtree(output, ignore_errors=True)
 nlp = spacy.load("en_core_web_sm")
 paragraphs = ElementTree.parse(path).iterfind("{{*}}text//{{*}}p")

@@ -1,5 +1,6 @@
 import errno
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from skcausal_ling import Corpus, Window
 from skcausal_ling.contexts import _counting
 from skcausal_ling.corpus import _corpus, _index
-from tests.corpus.samples import as_conllu, cells, random_sentences
+from tests.corpus.samples import as_conllu, cells, random_sentences, read_back, values
 
 SENTENCES = random_sentences(60)
 
@@ -127,3 +128,36 @@ def test_clearing_removes_only_the_librarys_files(corpus, expected):
     assert sorted(path.name for path in corpus.cache.iterdir()) == ["my.counts", "thesis.txt"]
     assert corpus.cache_size() == 0
     assert cells(corpus) == expected
+
+
+def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    cache, corpora = tmp_path / "cache", []
+    for seed in range(3):
+        (tmp_path / f"{seed}.conllu").write_text(as_conllu(random_sentences(200, seed)), "utf-8")
+        corpora.append(Corpus(tmp_path / f"{seed}.conllu", cache=cache))
+
+    def is_cached(corpus):
+        return (cache / f"{corpus.index().shards[0].key}.shard").exists()
+
+    assert corpora[0].n_words and corpora[1].n_words
+    (cache / "mine.txt").write_text("not the library's")
+    for age, corpus in zip((200, 100), corpora, strict=False):
+        os.utime(cache / f"{corpus.index().shards[0].key}.shard", (0, time.time() - age))
+    read_back(corpora[0])
+    limit = 1.25 * corpora[0].cache_size()
+    monkeypatch.setenv("SKCAUSAL_LING_CACHE_GB", str(limit / 1e9))
+    assert [is_cached(corpus) for corpus in corpora[::-1]] == [True, False, True]
+    assert corpora[0].cache_size() <= limit and (cache / "mine.txt").exists()
+    monkeypatch.setenv("SKCAUSAL_LING_CACHE_GB", "0")
+    assert read_back(corpora[1]) == random_sentences(200, 1)
+
+
+def test_a_pinned_corpus_never_shows_an_edit(tmp_path):
+    (tmp_path / "a.txt").write_text("old words")
+    corpus = Corpus(tmp_path / "a.txt", cache=tmp_path / "cache")
+    pinned = corpus.pinned()
+    (tmp_path / "a.txt").write_text("new text")
+    assert (values(pinned), values(corpus)) == ([["old", "words"]], [["new", "text"]])
+    corpus.clear_cache()
+    with pytest.raises(OSError, match="changed while it was in use"):
+        values(pinned)

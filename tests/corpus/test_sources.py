@@ -6,9 +6,12 @@ import shutil
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 
 from skcausal_ling import Corpus
+from skcausal_ling._provenance import note_sentences, sentence_keys
 from tests.corpus.samples import (
     ALPINO,
     as_conllu,
@@ -164,3 +167,48 @@ def test_spacy_docs():
 def test_bad_input_is_explained(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+def numbered(*texts):
+    names = [{"document": "d", "sent_id": i} for i in range(len(texts))]
+    return Corpus.from_sentences([text.split() for text in texts], names)
+
+
+@pytest.mark.filterwarnings("error")
+def test_noted_keys_take_only_the_table_s_own_sentences():
+    lines = ["[give] it", "[give] me tea", "[give] him (sic) tea"]
+    table = pd.DataFrame({"document": "d", "sent_id": [0, 1, 2], "text": lines})
+    rest = ["the rest of the corpus is much longer than these sentences are"]
+    own = numbered("give it", "give me tea", "give him tea", *rest)
+    reference = numbered("give up", "give it", "give way", *rest)
+    ids = table[["document", "sent_id"]]
+    assert own.without(sentence_keys(table)).n_left_out == 3  # One line was edited.
+    assert own.without(sentence_keys(ids)).n_left_out == 3
+    for X in (table, note_sentences(table.copy())[["document", "sent_id"]]):
+        assert [s[1] for s in values(reference.without(sentence_keys(X)))] == ["up", "way", "rest"]
+
+
+@pytest.mark.parametrize("key", ["document", "speaker", "newpar_id", "meta::year", "u_n"])
+@given(st.lists(st.integers(0, 11), max_size=60))
+def test_a_field_of_metadata_agrees_with_the_table_of_sentences(key, picks):
+    lines = ["# newdoc", "# newdoc id = {}", "# newpar id = {}", "# newpar", "# speaker = {}"]
+    lines += ["# meta::year = {}", '<u who="w{0}" n="{0}">', "</u>", *["<s>\nw\tNN\n</s>"] * 4]
+    text = "".join(lines[pick].format(i) + "\n" for i, pick in enumerate([8, *picks]))
+    corpus = Corpus.from_string(text, chunk_size=150, format="vertical", columns=["form", "xpos"])
+    for whole in corpus.chunks():
+        for chunk in (whole, whole.without([1] * (whole.n_sentences > 2))):
+            expected = chunk.sentences().reindex(columns=[key])[key].astype(object).fillna("")
+            assert chunk.metadata(key).strings().tolist() == expected.tolist()
+
+
+def test_features_come_from_feats_or_misc():
+    words = [{"form": "a", "feats": "Case=Nom|Number=Sing"}, {"form": "b", "misc": "Number=2"}, "c"]
+    chunk = next(Corpus.from_sentences([words]).chunks())
+    assert chunk.feature("Number").strings().tolist() == ["Sing", "2", ""]
+
+
+def test_empty_spacy_docs():
+    nlp = pytest.importorskip("spacy").blank("en")
+    assert Corpus.from_spacy([nlp("")]).n_words == 0
+    corpus = Corpus.from_spacy(nlp.pipe(["", " ", "a  b"]))
+    assert (values(corpus), metadata(corpus)[0]["document"]) == ([["a", "b"]], "3")
