@@ -52,6 +52,10 @@ class LabelTest(NamedTuple):
             return cls(column, tuple(str(option).lower() for option in options), "caseless")
         return cls(column, tuple(map(str, options)), "features" if column == "feats" else "exact")
 
+    def in_column(self, column: Column) -> np.ndarray:
+        """Return whether each entry passes."""
+        return column.flagged(pa.array(self.passes(column.values)))
+
     def passes(self, labels: pa.Array) -> np.ndarray:
         """Return whether each label passes."""
         wanted = self.wanted

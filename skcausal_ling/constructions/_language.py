@@ -30,8 +30,7 @@ class Language:
     def read(self, chunk: Chunk) -> None:
         self._counts["words"] += len(chunk)
         for name, test in _TESTS.items():
-            column = chunk[test.column]
-            passing = test.passes(column.values).take(column.codes)
+            passing = test.in_column(chunk[test.column])
             if name == "marked":  # Slavic treebanks use the feature for adjectives.
                 passing &= chunk["upos"].isin(["DET", "NOUN"])
             self._counts[name] += int(np.count_nonzero(passing))

@@ -186,11 +186,12 @@ def _settle_bare_nouns(found: pa.Table, search: Search, has_articles: bool) -> p
 
 
 def _check_found(found: pa.Table, corpus: Corpus, search: Search, unseen: set[str]) -> None:
-    asked = [(f"metadata names {key!r}", key, "matching sentence") for key in search.metadata]
-    asked += [(f"columns names {v.key!r}", v.name, v.slot) for v in search.values]
-    for claim, column, holder in asked:
-        if 0 < len(found) == found[column].null_count:
-            raise ValueError(f"{claim}, which no {holder} has.")
+    for key in search.metadata:
+        if 0 < len(found) == found[key].null_count:
+            raise ValueError(f"metadata names {key!r}, which no matching sentence has.")
+    for value in search.values:
+        if value.key in unseen:
+            raise ValueError(f"columns names {value.key!r}, which is in no word's FEATS or MISC.")
     for key in sorted(unseen):
         warnings.warn(
             f"The patterns test {key!r}, which is no column of the corpus, and in no word's FEATS "

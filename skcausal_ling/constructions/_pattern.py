@@ -15,6 +15,8 @@ from skcausal_ling.constructions._trees import Trees
 from skcausal_ling.corpus import Chunk
 
 ABSENT = -1
+# With one candidate in this many words, cutting out their sentences costs less than another pass.
+_FEW = 300
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,10 @@ class Pattern(ABC):
         """Return whether each word could match, going by the word alone."""
         return np.ones(len(chunk), dtype=bool)
 
+    def _required(self) -> Sequence[Pattern]:
+        """Patterns that the word's dependents must match, if it is to match."""
+        return ()
+
     def _parts(self) -> Iterable[Pattern | LabelTest]:
         """The patterns and tests that this one is made of."""
         return [part for part in vars(self).values() if isinstance(part, Pattern | LabelTest)]
@@ -107,7 +113,22 @@ def label_tests(patterns: Iterable[Pattern | LabelTest]) -> Iterator[LabelTest]:
 
 def candidates(patterns: Iterable[Pattern], chunk: Chunk) -> np.ndarray:
     """Return the words that are worth matching against any of the patterns."""
-    return np.flatnonzero(reduce(np.logical_or, (p._possible(chunk) for p in patterns)))
+    return np.flatnonzero(reduce(np.logical_or, (_plausible(p, chunk) for p in patterns)))
+
+
+def _plausible(pattern: Pattern, chunk: Chunk) -> np.ndarray:
+    """Rule out words by their own labels and then, while many are left, by their dependents'."""
+    possible = pattern._possible(chunk)
+    for dependent in pattern._required():
+        if np.count_nonzero(possible) * _FEW < len(chunk):
+            break
+        below = np.flatnonzero(dependent._possible(chunk))
+        below = below[chunk.head_ids[below] > 0]
+        starts = chunk.starts[chunk.starts.searchsorted(below, "right") - 1]
+        has_it = np.zeros(len(chunk), dtype=bool)
+        has_it[np.append(starts + chunk.head_ids[below] - 1, chunk.secondary.head)] = True
+        possible = possible & has_it
+    return possible
 
 
 def match(pattern: Pattern, trees: Trees, edges: np.ndarray) -> Matches:
@@ -238,6 +259,9 @@ class Node(Pattern):
         passing = [Label(test)._possible(chunk) for test in self._tests]
         return reduce(np.logical_and, passing) if passing else super()._possible(chunk)
 
+    def _required(self) -> Sequence[Pattern]:
+        return self.dependents
+
     def _parts(self) -> Iterable[Pattern | LabelTest]:
         return [*self._tests, *self.dependents, *self.optional, *self.forbidden, *super()._parts()]
 
@@ -273,8 +297,7 @@ class Label(Pattern):
         return Matches(np.flatnonzero(trees.test(self.test, edges)), {})
 
     def _possible(self, chunk: Chunk) -> np.ndarray:
-        column = column_of(chunk, self.test.column)
-        return self.test.passes(column.values).take(column.codes)
+        return self.test.in_column(column_of(chunk, self.test.column))
 
 
 @dataclass(frozen=True, repr=False)
@@ -319,6 +342,9 @@ class _Both(Pattern):
 
     def _possible(self, chunk: Chunk) -> np.ndarray:
         return self.first._possible(chunk) & self.second._possible(chunk)
+
+    def _required(self) -> Sequence[Pattern]:
+        return [*self.first._required(), *self.second._required()]
 
 
 @dataclass(frozen=True, repr=False)

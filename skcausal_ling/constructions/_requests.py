@@ -182,15 +182,13 @@ class Request(Pattern):
         return found
 
     def _possible(self, chunk: Chunk) -> np.ndarray:
-        """Rule out words by the top node's conditions, and by the edges that must leave it."""
-        possible, top = super()._possible(chunk), self.names[0]
-        for condition in self.pattern.nodes[top]:
+        possible = super()._possible(chunk)
+        for condition in self.pattern.nodes[self.names[0]]:
             possible &= condition._possible(chunk)
-        for edge in self.pattern.edges:
-            if edge.head == top:
-                heads = np.append(chunk.head[edge.label._possible(chunk)], chunk.secondary.head)
-                possible &= np.bincount(heads[heads >= 0], minlength=len(chunk)) > 0
         return possible
+
+    def _required(self) -> list[Pattern]:
+        return [edge.label for edge in self.pattern.edges if edge.head == self.names[0]]
 
     def _parts(self) -> Iterable[Pattern | LabelTest]:
         for block in [self.pattern, *(block for block, _ in self.filters)]:

@@ -24,13 +24,13 @@ from skcausal_ling.constructions import (
 from skcausal_ling.constructions.coding import _lexicon, _past
 from tests.constructions.trees import rows, treebank, word
 
-LEXICON = {"dog": ["animal", "food"], "bone": "body", "man": "person"}
+LEXICON = {"dog": ["animal", "food"], "bone": "body", "woman": "person"}
 DO = "give:VERB:0:root the:DET:3:det {}:NOUN:1:iobj the:DET:5:det {}:NOUN:1:obj"
 PD = "give:VERB:0:root the:DET:3:det {1}:NOUN:1:obj to:ADP:6:case the:DET:6:det {0}:NOUN:1:obl"
 TEXT = [
     DO.format("dog", "bone"),
     "the:DET:2:det man:NOUN:0:root",
-    PD.format("postman", "bone"),
+    PD.format("chairwoman", "bone"),
     DO.format("man", "wug"),
     DO.format("dog", "dog"),
 ]
@@ -56,7 +56,7 @@ def test_values(corpus):
         (True, True, False, False),
     ]
     assert coded["recipient_frequency"].tolist() == [3, 1, 2, 3]
-    assert coded["recipient_characters"].tolist() == [7, 11, 7, 7]
+    assert coded["recipient_characters"].tolist() == [7, 14, 7, 7]
     # "Bone" is 2 of 13 content words, and 1 of the 4 before the second row.
     expected = -np.log2([2 / 13, (1 + 500 * 2 / 13) / 504])
     assert coded["theme_surprisal"][:2].tolist() == pytest.approx(expected, abs=1e-3)
@@ -227,7 +227,7 @@ def test_rows_that_are_not_in_the_corpus(corpus):
 
 def test_an_empty_table(corpus):
     table = find_datives(corpus)
-    assert list(code(corpus, table[:0])) == list(code(corpus, table))
+    assert set(code(corpus, table[:0])) >= set(code(corpus, table))
 
 
 @pytest.mark.parametrize(

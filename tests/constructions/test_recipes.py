@@ -81,7 +81,7 @@ def test_every_slot_has_a_position_and_its_values(name):
 def test_an_unknown_recipe_or_column():
     with pytest.raises(ValueError, match="choose from causative, complementizer"):
         get_recipe("passive")
-    with pytest.raises(ValueError, match="columns names 'Numbr', which no theme has"):
+    with pytest.raises(ValueError, match="columns names 'Numbr', which is in no word's"):
         get_recipe("dative").find(PAIRS["dative"][0][0], columns=["theme.Numbr"])
 
 
