@@ -1,100 +1,80 @@
-"""From two English treebanks to the effects behind the dative alternation.
+"""
+Bresnan's dative model, with no coding by hand
+==============================================
 
-    SKCAUSAL_LING_DATA=FOLDER python examples/english_datives.py
+Bresnan, Cueni, Nikitina and Baayen (2007) coded 3,263 English datives by hand. Here the datives of
+three treebanks are found and coded automatically, and the same model is fitted to both tables.
 
-FOLDER/corpora holds en_ewt (UD English EWT, by Stanford and the UD contributors) and en_childes
-(the gold part of UD English CHILDES), both CC BY-SA 4.0.
+Run it as ``SKCAUSAL_LING_DATA=FOLDER python examples/english_datives.py``. ``FOLDER/corpora`` holds
+``en_ewt`` (UD English EWT, by Stanford and the UD contributors), ``en_childes`` (the gold part of
+UD English CHILDES) and ``en_gum`` (UD English GUM, by Zeldes and the GUM annotators).
 """
 
 import os
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
-from sklearn.pipeline import make_pipeline
 
-from skcausal_ling import (
-    Corpus,
-    Dependencies,
-    Frames,
-    SemanticClasses,
-    SemanticClassesCV,
-    VariableEffects,
-    Window,
-    find_datives,
-)
-from skcausal_ling.constructions import distinctive_collexemes, predictors
-from skcausal_ling.semantics import make_space
-
-ESTIMATES = ["variable", "level", "reference", "estimate", "ci_low", "ci_high"]
-OVERLAP = ["poor_overlap", "overlap_estimate", "overlap_ci_low", "overlap_ci_high"]
-
-
-def show(title, table):
-    print(f"\n{title}\n{'-' * len(title)}\n{table.round(3).to_string()}")
-
+from skcausal_ling import Annotator, Corpus, MixedEffectsClassifier, find_datives
+from skcausal_ling.constructions import distinctive_collexemes
+from skcausal_ling.datasets import fetch_dative
 
 if "SKCAUSAL_LING_DATA" not in os.environ:
     sys.exit(__doc__)
+
+# %%
+# Find the datives and code them. GUM has its own marks of animacy and coreference; the other two
+# treebanks are coded by rules and WordNet.
 folder = Path(os.environ["SKCAUSAL_LING_DATA"], "corpora")
-web, home = Corpus(folder / "en_ewt"), Corpus(folder / "en_childes")
-both = Corpus([folder / "en_ewt", folder / "en_childes"])
+corpus = Corpus([folder / name for name in ("en_ewt", "en_childes", "en_gum")])
+table = Annotator(corpus).fit_transform(find_datives(corpus))
+print(table["construction"].value_counts())
+print(find_datives(corpus, near_misses=True)["reason"].value_counts())
 
-# 1. The occurrences. A web document has one writer; a child's file has a speaker for each role.
-written = find_datives(web).assign(register="web", speaker=lambda rows: rows["document"])
-spoken = find_datives(home, metadata=["speaker_role"])
-role = spoken.pop("speaker_role")
-spoken["register"] = role.eq("Target_Child").map({True: "child", False: "adult"})
-spoken["speaker"] = spoken["document"] + "/" + role
-table = pd.concat([written, spoken], ignore_index=True)
-construction = table["construction"]
-show("Datives found", pd.crosstab(table["register"], construction, margins=True))
-show("Left out", find_datives(both, near_misses=True)["reason"].value_counts())
+# %%
+# Which verbs prefer which construction?
+collexemes = distinctive_collexemes(table["verb"], table["construction"])
+print(collexemes.query("q_value < 0.05")[["n", "prefers", "strength"]].round(1))
 
-# 2. Which verbs prefer which construction.
-collexemes = distinctive_collexemes(table["verb"], construction)
-show(
-    "Distinctive verbs",
-    collexemes.query("q_value < 0.05")[["n", "prefers", "strength", "delta_p_construction"]],
-)
+# %%
+# Give both tables the same columns. A noun of unknown animacy is counted as inanimate.
+ours = pd.DataFrame({"verb": table["verb"]})
+hers = (frame := fetch_dative().frame)[["Verb"]].rename(columns=str.lower)
+for slot, suffix in [("recipient", "OfRec"), ("theme", "OfTheme")]:
+    for name, column in [
+        ("pronominal", "Pronom"),
+        ("definite", "Defin"),
+        ("given", "Access"),
+        ("animate", "Animacy"),
+    ]:
+        ours[f"{name} {slot}"] = table[f"{slot}_{name}"].fillna(False).astype(float)
+        hers[f"{name} {slot}"] = (frame[column + suffix] == name).astype(float)
+LENGTH = "log length, recipient less theme"
+ours[LENGTH] = np.log(table["recipient_length"] / table["theme_length"])
+hers[LENGTH] = np.log(frame["LengthOfRecipient"] / frame["LengthOfTheme"])
 
-# 3. What each variable does to the probability of a to-dative, with the rest and the verb fixed.
-X = predictors(table, lemmas=["verb"])
-effects = VariableEffects(variables=X.columns.drop("verb").tolist())
-summary = effects.fit(X, construction, groups=table["speaker"]).summary()
-show("Effects on P(to-dative)", summary.dropna(subset="reference")[[*ESTIMATES, *OVERLAP]])
-for length in ("recipient_length", "theme_length"):
-    show(f"P(to-dative) by {length}", effects.curve(length, [1, 2, 3, 5]).set_index("value"))
-
-# 4. Do classes of words predict the choice for words that were held out? Contexts are counted
-# in the other sentences: a noun seen once, as an indirect object, would give its outcome away.
-rest = both.without(table)
-contexts = {"window": Window(4), "dependencies": Dependencies()}
-slots = {
-    "verb": ("VERB", contexts | {"frames": Frames()}),
-    "theme": (["NOUN", "PROPN"], contexts),
-    "recipient": (["NOUN", "PROPN"], contexts),
+# %%
+# Fit a logistic regression with an intercept for each verb. Positive coefficients favour *to*.
+studies = {
+    "coded by hand": (hers, frame["RealizationOfRecipient"] == "PP"),
+    "automatic": (ours, table["construction"] == "PD"),
 }
-best = {}
-for slot, (tags, candidates) in slots.items():
-    space = make_space(rest, pos=tags)
-    search = SemanticClassesCV(space, contexts=candidates, n_clusters=[2, 3, 5, 8, 12])
-    search.fit(table[[slot]], construction)
-    best[slot] = search.cv_results_.loc[search.best_index_]
-scores = ["c_index", "chance_c_index", "heldout_c_index", "heldout_std_error"]
-show(
-    "The chosen classes (held out, chance is 0.5)",
-    pd.DataFrame(best).T.infer_objects()[["context", "n_clusters", *scores]],
-)
+results = {}
+for name, (X, y) in studies.items():
+    model = MixedEffectsClassifier(random="verb").fit(X, y)
+    results[name] = model.summary().set_index("term").iloc[1:]
+    print(f"{name}: {len(y):,} rows, {y.mean():.0%} with 'to', accuracy {model.score(X, y):.2f}")
+print(pd.concat({k: r[["estimate", "std_error"]] for k, r in results.items()}, axis=1).round(2))
 
-# 5. The effect of a noun theme's class. The context and the cut are fixed in advance, not taken
-# from step 4, and each noun has one vote, so that the test is a fair one.
-nouns = table[~table["theme_pronominal"]]
-space = make_space(rest, context=Dependencies(), pos=["NOUN", "PROPN"], n_clusters=4)
-study = make_pipeline(
-    SemanticClasses(space, columns=["theme"], suffix="_class", pronouns=[]),
-    VariableEffects(variables=["theme_class"], group_column="theme", weighting="group"),
-)
-study.fit(predictors(nouns, lemmas=["verb", "theme"]), nouns["construction"])
-show("Effects of the theme's class", study[-1].summary()[ESTIMATES])
-show("Do the classes differ?", study[-1].joint_tests())
+figure, axes = plt.subplots(figsize=(7, 4), layout="constrained")
+for shift, (name, result) in zip((-0.15, 0.15), results.items(), strict=True):
+    rows, margin = np.arange(len(result)), result["ci_high"] - result["estimate"]
+    axes.errorbar(result["estimate"], rows + shift, xerr=margin, fmt="o", label=name)
+axes.axvline(0, color="grey", linewidth=0.8)
+axes.set_yticks(rows, result.index)
+axes.invert_yaxis()
+axes.set_xlabel("Log odds of the to-dative, with 95% intervals")
+axes.legend()
