@@ -165,7 +165,7 @@ class LogOdds:
             default=np.inf,
         )
         errors = np.sqrt([covariance.diagonal(), *cluster_variances(rows, fit.joint, solutions)])
-        freedoms = np.maximum([freedom, *(len(np.unique(codes)) - 1 for codes in rows.groups)], 1)
+        freedoms = np.append(freedom, [len(np.unique(way)) - 1 for way in rows.groups]).clip(1)
         margins = errors * stats.t.ppf((1 + self.confidence) / 2, freedoms)[:, None]
         widest = margins.argmax(axis=0)
         known = seen & model.is_identified(gradients)

@@ -164,7 +164,7 @@ class Model:
         self, rows: Rows, product: np.ndarray | None = None, shrink_means: bool = False
     ) -> None:
         self.rows, groupings, n = rows, rows.groupings, len(rows.y)
-        fixed = {("intercept", ""): np.ones((n, 1))}
+        fixed: dict[tuple[Hashable, str], np.ndarray] = {("intercept", ""): np.ones((n, 1))}
         fixed |= {(name, "terms"): terms for name, terms in rows.terms.items()}
         fixed |= {} if product is None else {("product", ""): product}
         means = {(g.name, "means"): g.means[g.codes] for g in groupings}

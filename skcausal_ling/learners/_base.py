@@ -222,7 +222,7 @@ class ScoringModel(TableModel):
         scores = self._table_scores(table)[:, None] + self._change(table, j, values)
         return self._from_scores(scores.reshape(-1, scores.shape[2]))
 
-    def fit_table(self, *training: Any) -> None:  # type: ignore[override]
+    def fit_table(self, *training: Any) -> None:
         self._fit_id = uuid4()  # what a table keeps this fit's scores under
         super().fit_table(*training)
 

@@ -228,7 +228,7 @@ def _redraw(y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
     order = np.lexsort((rng.random(len(y)), y))
     marks = (np.arange(len(y)) + rng.random()) / len(y)
     rows = order.take(np.searchsorted(weights[order].cumsum() / weights.sum(), marks), mode="clip")
-    lost = [] if y.dtype.kind == "f" else np.setdiff1d(y, y[rows])
+    lost = y[:0] if y.dtype.kind == "f" else np.setdiff1d(y, y[rows])
     return np.concatenate([rows, [np.argmax(y == k) for k in lost]]).astype(int)
 
 

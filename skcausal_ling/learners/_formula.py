@@ -65,7 +65,7 @@ def fixed_terms(
     table: Table, parts: dict[int, list[Part]], interactions: list[tuple[int, ...]]
 ) -> list[Term]:
     """The intercept, main terms, and each interaction with those below it, as R's ``a * b``."""
-    sets = [(j,) for j in parts]
+    sets: list[tuple[int, ...]] = [(j,) for j in parts]
     for size in range(2, max(map(len, interactions), default=0) + 1):
         sets += [subset for columns in interactions for subset in combinations(columns, size)]
     sets = list({frozenset(columns): columns for columns in sets}.values())
@@ -98,7 +98,7 @@ def orthogonalize(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
     """
     weighted = matrix * np.sqrt(weights / weights.sum())[:, None]
     sizes = np.linalg.norm(weighted, axis=0)
-    triangle = np.linalg.qr(weighted, mode="r")
+    triangle: Any = np.linalg.qr(weighted, mode="r")
     kept = np.arange(matrix.shape[1])
     while True:
         left = np.zeros(len(kept))

@@ -78,7 +78,7 @@ def fit_glm(
     first = penalty = np.zeros(design.shape[1]) + penalty
     scale = model.scale(None, 1.0, within)
     if isinstance(start, GLMFit):
-        start, penalty, scale = start.coef, start.penalty, start.scale
+        penalty, scale, start = start.penalty, start.scale, start.coef
     coef = np.zeros((design.shape[1], *model.y.shape[1:])) if start is None else start.copy()
     eta = np.zeros(model.y.shape) + offset if start is None else design @ coef + offset
     adapts = blocks is not None and bool(blocks.any())

@@ -61,7 +61,7 @@ class Leaves:
         now = bins(j)
         change = np.zeros((len(now), len(new), self.n_scores))
         involved = np.flatnonzero(self.depends[:, self.depends[j]].any(axis=1))
-        others = {k: bins(k) for k in involved if k != j}
+        others = {k: bins(k) for k in involved.tolist() if k != j}
         for score in np.unique(self.scores[self.depends[j]]):
             leaves = np.flatnonzero(self.depends[j] & (self.scores == score))
             # Eight leaves to a byte, while the other columns rule them out.

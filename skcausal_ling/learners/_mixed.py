@@ -250,6 +250,8 @@ class MixedEffectsClassifier(TableClassifier):
             cells += [values[named] for values in effects]
             tables.append(pd.DataFrame(dict(zip(columns, cells, strict=True))))
         table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+        if not (table["n_rows"] % 1).any():
+            table = table.astype({"n_rows": int})
         return _with_interval(table, confidence)
 
     def _label_columns(self) -> list[Hashable]:

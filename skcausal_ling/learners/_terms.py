@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -72,12 +74,12 @@ class Terms:
         self.blocks = np.repeat(np.arange(len(sizes)), sizes)
         self.sources = np.full((len(self.blocks), 2), -1)
         self.sources[self.blocks == PAIRS] = self.owners[self.pairs]
-        singles = [[-1], self.owners, bends, np.repeat(self.wide, levels)]
+        singles: list[Any] = [[-1], self.owners, bends, np.repeat(self.wide, levels)]
         self.sources[self.blocks != PAIRS, 0] = np.concatenate(singles)
 
     def design(self, table: Table, dtype: type = float) -> Design:
         """The terms' values in each row."""
-        dense = np.ones((np.sum(self.blocks <= PAIRS), len(table)), dtype)
+        dense: np.ndarray = np.ones((int(np.sum(self.blocks <= PAIRS)), len(table)), dtype)
         singles = np.where(self.blocks < PAIRS, self.sources[:, 0], -1)
         for j, values in enumerate(table.values.T):
             if j not in self.wide:

@@ -59,7 +59,7 @@ def test_dates_are_numbers_of_days():
 def test_bad_tables_are_refused_by_column():
     with pytest.raises(ValueError, match="'x' contains infinity"):
         Table.learn(pd.DataFrame({"x": [1, np.inf]}))
-    with pytest.raises(ValueError, match="'x' held numbers in fit"):
+    with pytest.raises(ValueError, match="'x' must hold numbers"):
         Table.encode(pd.DataFrame({"x": ["long"]}), Table.learn(pd.DataFrame({"x": [1]})).columns)
     with pytest.raises(ValueError, match=r"more than one column named \['x'\]"):
         as_frame(pd.DataFrame([[1, 2]], columns=["x", "x"]))
