@@ -42,6 +42,9 @@ class LogOdds:
         self.roles, self.confidence = roles, confidence
         self._models: dict[Hashable, Model] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_models": {}}  # they are large, and quick to fit again
+
     def contrasts(self, variable: Hashable, pairs: Pairs) -> pd.DataFrame:
         """A row for each outcome and each ``(level, reference)`` of a factor or a number."""
         tables = []

@@ -78,7 +78,19 @@ def _tests(model: Model, pairs: list[tuple[Hashable, Hashable]]) -> np.ndarray:
             tol=0.05,
         )
         tests[1, i] = max(_deviance(fit) - _deviance(larger), 0)
+    tests[1] /= _inflation(fit, rows.y, rows.weights)
     return tests
+
+
+def _inflation(fit: GLMFit, y: np.ndarray, weights: np.ndarray) -> float:
+    """The factor by which a fit's tests run too large: its squared residuals over what it expects.
+
+    This is near 1 unless the terms are many for the rows, when the fit is surer of each row than
+    it should be (Sur, Chen and Candès 2019).
+    """
+    p = expit(fit.eta)
+    expected = fit.variances @ (1 - p * (1 - p) * fit.factor.row_variances())
+    return float(weights @ (y * (1 - p) ** 2 + (1 - y) * p**2) / expected)
 
 
 def _deviance(fit: GLMFit) -> float:

@@ -26,7 +26,7 @@ from tests.benchmarks.harness import data_dir, rscript
 
 R_SCRIPT = """
 suppressMessages(library(lme4))
-fit <- function(f, d) if (is.null(findbars(f))) glm(f, binomial, d) else
+fit <- function(f, d) if (!"|" %in% all.names(f)) glm(f, binomial, d) else
     glmer(f, d, binomial, nAGQ = 0)
 for (path in commandArgs(TRUE)) {{
     d <- read.csv(path, stringsAsFactors = TRUE)

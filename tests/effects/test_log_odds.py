@@ -136,3 +136,10 @@ def test_a_table_of_one_column_and_no_groups(X, rng):
     assert fitted.interactions().empty
     with pytest.raises(ValueError, match="is a number, so its effects have no log odds"):
         models(X, rng.normal(size=N)).contrasts("a", YES)
+
+
+def test_the_screen_keeps_its_level_with_many_terms_for_the_rows(rng):
+    X = pd.DataFrame(rng.random((400, 70)) < 0.5)
+    eta = (X.iloc[:, :10] - 0.5) @ rng.normal(0, 1.2, 10)
+    screen = models(X, rng.logistic(size=400) < eta).interactions()
+    assert 0.03 < (screen["p_value"] < 0.05).mean() < 0.07
