@@ -12,6 +12,4 @@ def run(args: Namespace, console: Console) -> None:
     console.step(f"Parsing with {args.model} ...")
     options = {name: getattr(args, name) for name in _OPTIONS}
     corpus = parse(args.texts, args.model, args.output, n_jobs=args.jobs, **options)
-    console.say(
-        f"{args.output} now holds {corpus.n_words:,} words in {corpus.n_sentences:,} sentences."
-    )
+    console.say(f"Parsed into {args.output}: {corpus.n_words:,} words.")

@@ -106,6 +106,16 @@ class Pairs:
 class Context(BaseEstimator):
     """The base of all contexts: parameters, and a :meth:`pairs` method. ``a + b`` is a union.
 
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    Pairs : What a context yields.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+
     Examples
     --------
     >>> import numpy as np
@@ -143,6 +153,17 @@ class ContextUnion(Context):
     Parameters
     ----------
     contexts : list of Context
+        The members. They compete for the vectorizer's ``max_features``.
+
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    paper_contexts : The paper's contexts, to choose from.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
 
     Examples
     --------

@@ -17,14 +17,24 @@ class Dependencies(SyntacticContext):
     Parameters
     ----------
     relations : list of str, optional
-        The corpus's own labels (``"obj"``, ``"nsubj*"``) or the paper's (``"su"``, ``"advPP"``).
-        A name ending in ``-of`` is that relation as seen from the dependent. By default, all.
+        UD's labels (``"obj"``, ``"nsubj*"``), the corpus's own, or the paper's (``"su"``). A name
+        ending in ``-of`` is that relation as seen from the dependent. By default, all.
     inverse : bool, default=True
         Count each relation from the dependent's side as well as from the head's.
     prepositions : bool, default=True
         Make the preposition part of the feature.
     on_missing : {"raise", "warn", "ignore"}, default="raise"
         What to do if some of ``relations`` never occur. If none does, that is always an error.
+
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    Frames : The relations alone, without their words.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
 
     Examples
     --------

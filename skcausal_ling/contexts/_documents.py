@@ -17,6 +17,16 @@ class Documents(Context):
         The metadata field that tells documents apart, such as ``"speaker"``, ``"file"`` or
         ``"sent_id"``. Sentences without it are left out.
 
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    Window : Only the words near the target.
+
+    References
+    ----------
+    Turney, P. D. and Pantel, P. (2010). From frequency to meaning: Vector space models of
+    semantics. Journal of Artificial Intelligence Research, 37, 141-188.
+
     Examples
     --------
     >>> from skcausal_ling import CooccurrenceVectorizer, Corpus

@@ -35,6 +35,16 @@ class Frames(SyntacticContext):
     on_missing : {"raise", "warn", "ignore"}, default="raise"
         What to do if some of ``relations`` never occur. If none does, that is always an error.
 
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    Dependencies : Each relation with the word that fills it.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+
     Examples
     --------
     >>> from skcausal_ling import CooccurrenceVectorizer, Corpus

@@ -28,6 +28,16 @@ class Window(Context):
         A word at distance d counts for ``1 / d`` (as in GloVe) or ``(size - d + 1) / size`` (as
         in word2vec), instead of 1.
 
+    See Also
+    --------
+    CooccurrenceVectorizer : Counts a context over a corpus.
+    Dependencies : The words that are linked to the target, however far away.
+
+    References
+    ----------
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+
     Examples
     --------
     >>> from skcausal_ling import CooccurrenceVectorizer, Corpus

@@ -59,6 +59,11 @@ class Corpus:
     chunk_size : int, default=16 MiB
         About how many bytes of text a worker handles at once. Counts do not depend on it.
 
+    See Also
+    --------
+    parse : Makes a parsed corpus of raw text.
+    CooccurrenceVectorizer : Counts a context over a corpus.
+
     Examples
     --------
     >>> corpus = Corpus.from_sentences([["the", "dog", "barks"], ["a", "cat", "purrs"]])

@@ -88,15 +88,18 @@ class Exclusion:
         # A row may be there twice: noted with its line, and in the id columns without it.
         names = {(key.name, key.folders) for key in lined}
         by_id = {key for key in self.noted - lined if (key.name, key.folders) not in names}
-        by_id |= self.asked - found
-        missing = by_id - look_up(ByName(by_id)) if by_id else set()
-        # Where most lines are found, the others were edited. Else the table is from elsewhere.
-        if len(found) > len(edited := lined - found - by_id) > 0:
-            look_up(ByName(edited, with_keyword=True))
+        by_id |= self.asked - lined
+        # Where most lines are found, the others were edited. Else the table may be from another
+        # corpus with the same ids, and only a user's own request and the keyword outweigh that.
+        is_own, unfound = 2 * len(found) > len(lined), lined - found
+        by_id |= unfound & self.asked if is_own else set()
+        doubtful = unfound - by_id if is_own else unfound & self.asked
+        for finder in (ByName(by_id), ByName(doubtful, with_keyword=True)):
+            found |= look_up(finder) if finder.keys else set()
         ordered = list(map(sorted, dropped))
         by_key = {shard.chunk_key: own for shard, own in zip(index.shards, ordered, strict=True)}
         summaries = list(over_chunks(partial(_summary_without, by_key))) if any(ordered) else []
-        return json.dumps([ordered, _n_sentences(missing & self.asked), summaries]).encode()
+        return json.dumps([ordered, _n_sentences(self.asked - found), summaries]).encode()
 
     def _report(self, n_missing: int) -> None:
         if n_missing:

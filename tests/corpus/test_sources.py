@@ -212,3 +212,9 @@ def test_empty_spacy_docs():
     assert Corpus.from_spacy([nlp("")]).n_words == 0
     corpus = Corpus.from_spacy(nlp.pipe(["", " ", "a  b"]))
     assert (values(corpus), metadata(corpus)[0]["document"]) == ([["a", "b"]], "3")
+
+
+def test_shared_ids_are_not_enough_for_a_table_with_lines():
+    table = pd.DataFrame({"document": "d", "sent_id": [0, 1], "text": ["[give] it", "[send] it"]})
+    with pytest.raises(ValueError, match="2 of the 2 sentences"):
+        numbered("other words", "and more").without(table).index()
