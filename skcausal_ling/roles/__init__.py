@@ -9,7 +9,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_assign": ["assign_roles"],
         "_frames": ["as_frame", "as_labels", "as_list", "check_weights", "require_columns"],
         "_groups": ["group_codes"],
-        "_names": ["is_id_name"],
+        "_names": ["is_id_name", "names_counter"],
         "_occurrences": ["bookkeeping_columns", "phrase_slots"],
         "_quantities": ["as_numbers", "format_value", "is_quantity", "parse_times"],
         "_roles": ["Flag", "Roles"],

@@ -92,8 +92,7 @@ def assign_roles(
 
     primes = named.priming
     if priming is None:
-        copies = [name for name, found in flags.items() if found.code == "copy"]
-        primes = [n for n, v in columns.items() if n not in copies and screen.is_priming(n, v)]
+        primes = [n for n, values in columns.items() if screen.is_priming(n, values, flags.get(n))]
     for name in primes:
         remarks[name].append(flag("priming"))
     reported = named.variables or _reported(columns, group_names + tested_apart, named, remarks)
@@ -218,7 +217,8 @@ def _known_columns(frame: pd.DataFrame, keep: set[Hashable]) -> dict[Hashable, F
     """Flags for the columns that this library wrote, other than those to ``keep``."""
     codes: dict[Hashable, str] = {}
     if occurrences.is_extracted(frame.columns):
-        codes |= dict.fromkeys(occurrences.phrase_slots(frame), "lemma")
+        for slot in occurrences.phrase_slots(frame):
+            codes[slot] = codes[f"{slot}_noun"] = "lemma"
         codes |= dict.fromkeys(occurrences.bookkeeping_columns(frame), "bookkeeping")
         for name in ("speaker", "document"):  # Too few to be groups, they are compared as levels.
             if name in frame and frame[name].nunique() < MIN_GROUPS:

@@ -52,6 +52,7 @@ def is_id_name(name: Hashable, whole: bool = True) -> bool:
 
 
 def names_counter(name: Hashable) -> bool:
+    """Whether a name such as ``Nr`` or ``hit_no`` suggests a running number."""
     return bool(_COUNTERS.intersection(_words(name)[-1:]))
 
 

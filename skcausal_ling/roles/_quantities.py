@@ -134,11 +134,9 @@ def _read(value: Any) -> tuple[str, float]:
     """One value's kind and its float. Text must follow ISO 8601, where day and month are plain."""
     if isinstance(value, str):
         if clock := _CLOCK.fullmatch(value):
-            parts = zip(clock.groups(0), _SPAN_SECONDS[3:], strict=True)
-            return "duration", sum(float(part) * seconds for part, seconds in parts)
+            return "duration", _seconds(clock.groups("0"))
         if span := _SPAN.fullmatch(value):
-            parts = zip(span.groups(0), _SPAN_SECONDS, strict=True)
-            return "duration", sum(float(part) * seconds for part, seconds in parts)
+            return "duration", _seconds(span.groups("0"))
         if _DATE.fullmatch(value):
             value = dt.datetime.fromisoformat(value + "-01" * (len(value) == 7))
     if isinstance(value, pd.Period):
@@ -162,6 +160,12 @@ def _read(value: Any) -> tuple[str, float]:
     raise ValueError(f"{value!r} is no number, date or duration")
 
 
+def _seconds(parts: tuple[str, ...]) -> float:
+    """The length of a duration whose last parts are days, hours, minutes and seconds."""
+    units = _SPAN_SECONDS[-len(parts) :]
+    return sum(float(part) * seconds for part, seconds in zip(parts, units, strict=True))
+
+
 def format_value(value: Any) -> str:
     """A level or a quantity as a reader would write it: 2.5, 1990, 1990-03-01, 0:01:30."""
     if isinstance(value, dt.datetime) and value is not pd.NaT:
@@ -176,5 +180,5 @@ def format_value(value: Any) -> str:
             return f"{format_value(seconds / _DAY)} day{'s' * (abs(seconds) != _DAY)}"
         return "-" * (seconds < 0) + str(dt.timedelta(seconds=round(abs(seconds))))
     if isinstance(value, float | np.floating | Decimal):
-        return f"{value:.0f}" if abs(value) >= 1000 else f"{float(value):.4g}"
+        return f"{value:.0f}" if abs(float(value)) >= 1000 else f"{float(value):.4g}"
     return str(value)

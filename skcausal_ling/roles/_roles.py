@@ -83,6 +83,11 @@ class Roles:
     flags: dict[Hashable, Flag]  # the columns set aside, and the suspect ones that are kept
     remarks: dict[Hashable, list[Flag]]  # other decisions that the user should see
 
+    @property
+    def fallbacks(self) -> list[Hashable]:
+        """The columns of documents that group the rows without a speaker."""
+        return [n for n, found in self.remarks.items() if any(f.code == "fallback" for f in found)]
+
     def prepare(self, X: Any) -> pd.DataFrame:
         """New rows as ``data`` holds them. Columns go by position if ``X`` has no names."""
         frame = as_frame(X)

@@ -97,8 +97,13 @@ class Screen:
             )
         return None if self.is_measure else self._one_sided(values)
 
-    def is_priming(self, name: Hashable, values: Any) -> bool:
-        """Whether a column that is no copy of the outcome holds the outcome of an earlier row."""
+    def is_priming(self, name: Hashable, values: Any, suspicion: Flag | None) -> bool:
+        """Whether a column holds the outcome of an earlier row: by its name, labels or content.
+
+        A column under ``suspicion`` that has the outcome's labels is more likely a second coding.
+        """
+        if suspicion and suspicion.code == "copy":
+            return False
         is_factor, outcome = isinstance(values, pd.Categorical), self.outcome
         if names_previous_choice(name, outcome.name):
             return is_factor or outcome.type in ("numeric", "ordinal")
@@ -108,7 +113,7 @@ class Screen:
         levels = {str(x).casefold() for x in values.categories[: 2 * len(labels) + 3]}
         # Many columns say yes or no, or hold digits, without being about the outcome.
         telling = {x for x in labels & levels if x not in _YES_OR_NO and any(map(str.isalpha, x))}
-        if len(telling) >= 2 and len(values.categories) <= len(telling) + 2:
+        if len(telling) >= 2 and len(values.categories) <= len(telling) + 2 and not suspicion:
             return True
         return _loss_removed(self.previous, [self._cells(values[self.rows])], self.counts) >= _COPY
 

@@ -64,6 +64,7 @@ def test_priming_by_name_by_labels_or_by_order(X, y, rng):
         previous_distance=rng.integers(1, 50, 1200),
         PrevWord=rng.choice(["a", "the"], 1200),
         Recoded=y,
+        SecondCoder=y.mask(rng.random(1200) < 0.1, "split"),
     )
     assert assign_roles(X, y, groups=SPEAKER).priming == ["PrevOrder", "Heard", "Before"]
     assert assign_roles(X, y, groups=SPEAKER, priming="PrevWord").priming == ["PrevWord"]
