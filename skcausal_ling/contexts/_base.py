@@ -114,7 +114,7 @@ class Context(BaseEstimator):
     References
     ----------
     Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
-    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------
@@ -163,7 +163,7 @@ class ContextUnion(Context):
     References
     ----------
     Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
-    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------

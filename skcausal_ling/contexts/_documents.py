@@ -24,8 +24,8 @@ class Documents(Context):
 
     References
     ----------
-    Turney, P. D. and Pantel, P. (2010). From frequency to meaning: Vector space models of
-    semantics. Journal of Artificial Intelligence Research, 37, 141-188.
+    Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------

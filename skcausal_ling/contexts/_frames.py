@@ -43,7 +43,7 @@ class Frames(SyntacticContext):
     References
     ----------
     Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
-    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------

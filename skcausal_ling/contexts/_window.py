@@ -36,7 +36,7 @@ class Window(Context):
     References
     ----------
     Levshina, N. and Heylen, K. (2014). A radically data-driven Construction Grammar: Experiments
-    with Dutch causative constructions. In Extending the Scope of Construction Grammar, 17-46.
+    with Dutch causative constructions. In *Extending the Scope of Construction Grammar*.
 
     Examples
     --------

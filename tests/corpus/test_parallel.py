@@ -67,7 +67,11 @@ def test_a_parallel_grid_search_parses_and_counts_once(corpus):
     search.fit(["see", "give", "run", "over_lopen"], [0, 1, 0, 1])
     writes = (corpus.cache / "writes.log").read_text().split()
     n_shards = len(corpus.index().shards)
-    assert Counter(name.rpartition(".")[2] for name in writes) == {"shard": n_shards, "index": 1, "counts": 3}
+    assert Counter(name.rpartition(".")[2] for name in writes) == {
+        "shard": n_shards,
+        "index": 1,
+        "counts": 3,
+    }
 
 
 def die_once(flag):
