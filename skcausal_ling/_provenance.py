@@ -14,7 +14,6 @@ from hashlib import blake2b
 from operator import or_
 from typing import Any, NamedTuple
 
-CAUSATIVES = ("doen", "laten")
 CODED_BY = "coded_by"
 _NOTE = "sentence_keys"
 # Parquet files of release 0.1.0 have the concordance lines themselves under this name.

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skcausal_ling.corpus import Chunk, Column
+from skcausal_ling.corpus import STRING, Chunk, Column
 
 Values = str | Collection[str] | re.Pattern[str]
 # A Node's conditions and the columns that they test, those that rule out most words first.
@@ -21,6 +21,8 @@ COLUMNS = {
     "xpos": "xpos",
     "feature": "feats",
 }
+# Up to this many labels, as tags and relations have, plain Python is quicker than a call to Arrow.
+_FEW_LABELS = 400
 
 
 class LabelTest(NamedTuple):
@@ -56,33 +58,44 @@ class LabelTest(NamedTuple):
         """Return whether each entry passes."""
         return column.flagged(pa.array(self.passes(column.values)))
 
-    def passes(self, labels: pa.Array) -> np.ndarray:
+    def passes(self, labels: pa.Array | list[str]) -> np.ndarray:
         """Return whether each label passes."""
         wanted = self.wanted
-        if isinstance(wanted, re.Pattern):
-            return np.array([wanted.fullmatch(label) for label in labels.to_pylist()], dtype=bool)
-        if self.mode == "features":
-            return np.array([_has_features(s, wanted) for s in labels.to_pylist()], dtype=bool)
         if self.mode == "caseless":
-            labels = pc.utf8_lower(labels)
-        return pc.is_in(labels, pa.array(wanted, labels.type)).to_numpy(zero_copy_only=False)
+            return np.asarray(pc.is_in(pc.utf8_lower(labels), pa.array(wanted, STRING)))
+        if self.mode == "exact" and isinstance(wanted, tuple) and len(labels) > _FEW_LABELS:
+            return np.asarray(pc.is_in(labels, pa.array(wanted, STRING)))
+        listed = labels if isinstance(labels, list) else labels.to_pylist()
+        if isinstance(wanted, re.Pattern):
+            return np.array([wanted.fullmatch(label) for label in listed], dtype=bool)
+        if self.mode == "features":
+            return np.array([_has_features(label, wanted) for label in listed], dtype=bool)
+        return np.array([*map(set(wanted).__contains__, listed)], dtype=bool)
 
 
 class Verdicts:
-    """Whether each label of a column passes a test, worked out when it is first asked."""
+    """Whether the labels of a column pass tests. A label is judged when it is first asked about."""
 
-    def __init__(self, test: LabelTest, labels: pa.Array) -> None:
-        self._test, self._labels = test, labels
-        self._known = np.zeros(len(labels), dtype=bool)
-        self._met = np.zeros(len(labels), dtype=bool)
+    def __init__(self, labels: pa.Array) -> None:
+        self._labels = labels
+        self._few = labels.to_pylist() if len(labels) <= _FEW_LABELS else None
+        self._met: dict[LabelTest, np.ndarray] = {}
+        self._known: dict[LabelTest, np.ndarray] = {}
 
-    def __getitem__(self, codes: np.ndarray) -> np.ndarray:
-        if len(unknown := codes[~self._known.take(codes)]):
-            asked = np.zeros_like(self._known)
+    def of(self, test: LabelTest, codes: np.ndarray) -> np.ndarray:
+        if self._few is not None and test.mode != "caseless":
+            if test not in self._met:
+                self._met[test] = test.passes(self._few)
+            return self._met[test].take(codes)
+        if test not in self._met:
+            self._met[test], self._known[test] = np.zeros((2, len(self._labels)), dtype=bool)
+        met, known = self._met[test], self._known[test]
+        if len(unknown := codes[~known.take(codes)]):
+            asked = np.zeros_like(known)
             asked[unknown] = True
             new = asked.nonzero()[0]
-            self._met[new], self._known[new] = self._test.passes(self._labels.take(new)), True
-        return self._met.take(codes)
+            met[new], known[new] = test.passes(self._labels.take(new)), True
+        return met.take(codes)
 
 
 def column_of(chunk: Chunk, key: str) -> Column:

@@ -149,7 +149,7 @@ class Locator:
         rows, sentences, fits = rows[inside], sentences[inside], fits[inside]
 
         words = chunk.starts[sentences] + self._positions[rows, 0] - 1
-        lines, forms = chunk.concordance(words).to_pylist(), chunk["form"].strings(words)
+        lines, forms = chunk.concordance(words).to_pylist(), chunk["form"].take(words).strings()
         for pair, (row, line, form) in enumerate(zip(rows.tolist(), lines, forms, strict=True)):
             stated = self._lines[row]
             if stated == line:

@@ -64,7 +64,7 @@ class Agreement(NamedTuple):
     def met(self, trees: Trees, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         columns = [trees.chunk[key] for key in self.keys]
         one, other = (
-            column.values.take(column.codes[words])
+            column.take(words).array()
             for column, words in zip(columns, (first, second), strict=True)
         )
         return np.asarray(pc.equal(one, other)) == self.same

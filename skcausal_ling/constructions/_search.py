@@ -153,7 +153,7 @@ class Search:
             columns |= self._slot_columns(ud, found, slot)
         for value in self.values:
             column, words = trees.chunk[value.key], found[value.slot]
-            strings = column.values.take(column.codes[words]).cast(pa.string())
+            strings = column.take(words).array().cast(pa.string())
             is_empty = (words == ABSENT) | np.asarray(pc.equal(strings, ""))
             columns[value.name] = pc.if_else(is_empty, None, strings)
         for name, condition in self.flags.items():

@@ -41,17 +41,14 @@ class Hiding(NamedTuple):
 
 
 def shared_contexts(
-    corpus: Corpus,
-    table: pd.DataFrame,
-    hiding: Hiding | None = None,
-    labels: Collection[str] | None = None,
+    corpus: Corpus, table: pd.DataFrame, hiding: Hiding | None = None
 ) -> list[SharedContext]:
     """Return for each row its sentence, in a form that does not show the construction.
 
     For a few rows of a study, pass the `hiding_of` its whole table.
     """
     locator = Locator(table, "The context of an occurrence")
-    hiding = hiding_of(table, labels) if hiding is None else hiding
+    hiding = hiding_of(table) if hiding is None else hiding
     contexts: dict[int, SharedContext] = {}
     for chunk in as_corpus(corpus).map(lambda chunk: chunk.as_ud(), 1, "Reading contexts"):
         if located := locator.locate(chunk):

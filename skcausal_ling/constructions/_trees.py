@@ -36,7 +36,7 @@ class Trees:
             shape=(len(chunk) + 1, len(heads)),
         ).tocsr()
         self._offsets, self._edges = by_head.indptr, by_head.indices
-        self._verdicts: dict[LabelTest, Verdicts] = {}
+        self._verdicts: dict[str, Verdicts] = {}
         self._limit = MIN_COMBINATIONS + MAX_COMBINATIONS_PER_WORD * len(chunk)
 
     def test(self, test: LabelTest, edges: np.ndarray) -> np.ndarray:
@@ -45,9 +45,9 @@ class Trees:
             column, at = self._relations, edges
         else:
             column, at = self.chunk[test.column], self.ends.take(edges)
-        if test not in self._verdicts:
-            self._verdicts[test] = Verdicts(test, column.values)
-        return self._verdicts[test][column.codes.take(at)]
+        if test.column not in self._verdicts:
+            self._verdicts[test.column] = Verdicts(column.values)
+        return self._verdicts[test.column].of(test, column.codes.take(at))
 
     def edges_below(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the edges that leave the words, each with the index of its word."""
@@ -134,5 +134,5 @@ def join_words(column: Column, owners: np.ndarray, words: np.ndarray, n: int) ->
     """Return, for each of ``n`` owners, its words in corpus order, with spaces between."""
     order = np.argsort(owners * len(column) + words, kind="stable")
     offsets = np.searchsorted(owners[order], np.arange(n + 1))
-    pieces = column.values.take(column.codes[words[order]]).cast(pa.string())
+    pieces = column.take(words[order]).array().cast(pa.string())
     return pc.binary_join(pa.ListArray.from_arrays(offsets, pieces), " ")

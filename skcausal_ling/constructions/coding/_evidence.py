@@ -75,9 +75,9 @@ class Evidence:
         slots, owners = np.divmod(filled, len(rows))
         words = _referents(trees, cores(trees, heads[filled]))
         in_chunk = words + located.shift[owners]
-        lemmas = pc.utf8_lower(chunk["lemma"].values.take(chunk["lemma"].codes[in_chunk]))
+        lemmas = pc.utf8_lower(trees.chunk["lemma"].take(words).array())
         columns = {"name": "lemma", "form": "form", "tag": "upos"}
-        facts = {name: chunk[column].strings(in_chunk) for name, column in columns.items()}
+        facts = {name: trees.chunk[column].strings(words) for name, column in columns.items()}
         facts["lemma"] = lemmas.to_numpy(zero_copy_only=False)
         facts["ner"] = _named_entities(chunk, in_chunk)
         facts |= self._past.facts(lemmas, first[owners])
@@ -118,7 +118,7 @@ def _referents(trees: Trees, words: np.ndarray) -> np.ndarray:
 
 def _named_entities(chunk: Chunk, words: np.ndarray) -> np.ndarray:
     """Return the type, such as PERSON, that ``NER=`` in MISC gives each word."""
-    misc = chunk["misc"].values.take(chunk["misc"].codes[words])
+    misc = chunk["misc"].take(words).array()
     found = pc.extract_regex(misc, r"(?:^|\|)(?:NER|ner)=(?:[BIESLU]-)?(?P<type>[^|]{2,})")
     return pc.struct_field(found, 0).fill_null("").to_numpy(zero_copy_only=False)
 
