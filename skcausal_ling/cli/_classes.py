@@ -32,5 +32,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--noun-classes", metavar="FILE", help="nouns and classes, for models that need them")
     add("--hold-out", type=float, default=0.5, metavar="SHARE", help="words kept out of the "
         "search, on which explain can test the classes (default: 0.5)")  # fmt: skip
+    add("--sentences", nargs="?", const="", metavar="MODEL", help="also measure what the whole "
+        "sentence predicts, with a Hugging Face model if one is named")  # fmt: skip
     add_result_options(parser, "the table with its classes")
     add_seed_option(parser)

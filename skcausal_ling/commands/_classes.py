@@ -11,7 +11,16 @@ from skcausal_ling._held_out import HELD_OUT
 from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._inputs import column, load_corpus, load_table
 from skcausal_ling.commands._outputs import Outputs
-from skcausal_ling.report import ClassesReport, classes_table, listed, rule, scale_verdict, verdict
+from skcausal_ling.report import (
+    ClassesReport,
+    classes_table,
+    listed,
+    rule,
+    scale_verdict,
+    sources_table,
+    verdict,
+)
+from skcausal_ling.semantics import OccurrenceVectors, predictability
 from skcausal_ling.study import classify_words
 
 _OPTIONS = ("pos", "contexts", "vectors", "scale", "n_clusters", "noun_classes", "hold_out")
@@ -32,12 +41,22 @@ def run(args: Namespace, console: Console) -> None:
         found.table.assign(**{name: given[name] for name in (slot, outcome)}), outputs.tables
     )
     extras = {"title": f"Classes of {slot}, and {outcome}", "scale": found.scale}
+    if args.sentences is not None:
+        if corpus is None:
+            raise ValueError("--sentences needs the corpus that the table was found in.")
+        console.step("Predicting from the sentences ...")
+        options = {"slot": slot, "model": args.sentences or None}
+        extras["occurrences"] = OccurrenceVectors(corpus, **options).fit(known, y)
+        options |= {"space": search.best_estimator_.space, "random_state": args.seed}
+        extras["predictability"] = predictability(corpus, known, outcome, **options)
     outputs.add_report(lambda: ClassesReport(search, known, y, notes=console.notes, **extras))
     outputs.write()
     console.say(f"{verdict(search)} {rule(search)}")
     if found.scale is not None:
         console.say(scale_verdict(found.scale))
     console.table(classes_table(search, X, y).drop(columns="Defining contexts", errors="ignore"))
+    if args.sentences is not None:
+        console.table(sources_table(extras["predictability"]))
 
 
 def _merge_spellings(

@@ -18,7 +18,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
     },
     for_siblings={
         "_cells": ["as_cells", "figure_columns"],
-        "_classes_report": ["classes_table", "rule", "scale_verdict", "verdict"],
+        "_classes_report": ["classes_table", "rule", "scale_verdict", "sources_table", "verdict"],
         "_export": ["table_format", "write_files"],
         "_findings": ["KINDS"],
         "_latex": ["latex_file"],

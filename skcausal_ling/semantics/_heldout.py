@@ -53,6 +53,12 @@ class HeldOut:
     folds: NDArray
     shuffled: NDArray
 
+    @classmethod
+    def of_columns(cls, by_fold: list[NDArray]) -> "HeldOut":
+        """From each fold's C for the true outcomes, followed by its C for each shuffle."""
+        table = pd.DataFrame(by_fold)
+        return cls(table[[0]].to_numpy().T, table.mean().to_numpy()[1:])
+
     @property
     def c_index(self) -> float:
         return float(np.nanmean(self.folds))

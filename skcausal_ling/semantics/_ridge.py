@@ -12,9 +12,10 @@ _PENALTIES = np.logspace(-3.5, 0.5, 13)
 
 
 class RidgeFit(NamedTuple):
-    """For each column of the outcomes: coefficients, and each row's fit without its group."""
+    """For each column of the outcomes: the model, and each row's fit without its group."""
 
     coef: NDArray
+    intercept: NDArray
     left_out: NDArray
 
 
@@ -47,7 +48,13 @@ def fit_ridge(rows: NDArray, outcomes: NDArray, weights: NDArray, groups: NDArra
         least[better], chosen[better] = loss[better], penalty
         errors[:, better] = residuals[:, better]
     dual = basis[:, :-1] @ (projected[:-1] / (squares[:, np.newaxis] + chosen))
-    return RidgeFit(design.T @ dual, outcomes - errors / root)
+    coef = design.T @ dual
+    return RidgeFit(coef, share @ (outcomes - rows @ coef), outcomes - errors / root)
+
+
+def word_weights(n_rows: NDArray) -> NDArray:
+    """The precision of a word's share, if half of the variance is between words and half within."""
+    return 2 * n_rows / (n_rows + 1)
 
 
 def narrowed(rows: Any) -> tuple[NDArray, Any]:

@@ -23,7 +23,7 @@ from skcausal_ling.semantics._heldout import (
     require_pairs,
     require_words,
 )
-from skcausal_ling.semantics._ridge import fit_ridge, narrowed
+from skcausal_ling.semantics._ridge import fit_ridge, narrowed, word_weights
 from skcausal_ling.semantics._slots import Slot
 from skcausal_ling.semantics._vectors import WordVectors
 
@@ -216,8 +216,7 @@ class SemanticScale(WordTransformer):
         outcomes = np.column_stack(
             [shares, *(random.permutation(shares) for _ in range(self.n_shuffles))]
         )
-        # The precision of a share, if half of the variance lies between words and half within.
-        weights = 2 * slot.sizes / (slot.sizes + 1)
+        weights = word_weights(slot.sizes)
         rows, widen = narrowed(self._vectors.rows[position])
 
         def fit(train: NDArray, outcomes: NDArray) -> tuple[NDArray, NDArray, float]:
@@ -234,12 +233,11 @@ class SemanticScale(WordTransformer):
             scores[test], truth = predicted[test, 0], outcomes[test].T
             by_fold.append(Concordance(predicted[test].T.round(10), truth, 1 - truth).c_index)
             lines.append(line)
-        c_indices = pd.DataFrame(by_fold)
         words = pd.DataFrame({"score": scores, "n_rows": slot.sizes, "share": shares}, slot.words)
         return _Scale(
             *fit(is_core, outcomes[:, :1])[1:],
             words[known].rename_axis("word"),
-            HeldOut(c_indices[[0]].to_numpy().T, c_indices.mean().to_numpy()[1:]),
+            HeldOut.of_columns(by_fold),
             dict(zip(map(family, slot.words), folds.tolist(), strict=True)),
             *map(np.array, zip(*lines, strict=True)),
         )
