@@ -132,6 +132,8 @@ REFUSED = {
     "'4.100' in column 'n' may be 4.1 or 4100": "verb,n\ngive,4.100\nsend,310\n",
     "'4,100' in column 'n' may be 4100 or 4.1": "verb;n\ngive;4,100\nsend;310\n",
     "line 3 has 3 cells, but the header has 2": "hit,cx\n1,DO,\n2,PD,odd\n3,DO,\n",
+    "line 2 has 3 cells, but the header has 2": "Nr,cx\n1,DO,fine\n2,PD,odd\n",
+    "line 3 has 4 cells": 'v,n,cx\n"a","1","DO",\n"b","2","PD","odd"\n',
     "'1.234' in column 'n' may be 1.234 or 1234": "verb;n\ngive;1.234\nsend;12\n",
 }
 
@@ -470,6 +472,14 @@ def test_local_dates_are_read_where_the_order_shows(read):
     assert set(table.iloc[0]) == {pd.Timestamp("2001-02-03")}
     with pytest.warns(TableWarning, match="day or the month"):
         assert read("a,n\n03/02/2001,1\n04/02/2001,2\n")["a"][0] == "03/02/2001"
+
+
+def test_what_stands_among_dates_is_named(read):
+    text = "day,n\n2001-02-03,1\n{},2\n2001-02-05,3\n"
+    with pytest.warns(TableWarning, match=r"'\?' .* as missing"):
+        assert read(text.format("?"))["day"].dt.day.dropna().tolist() == [3, 5]
+    with pytest.warns(TableWarning, match=r"'May' \(first on line 3\) among the dates"):
+        assert read(text.format("May"))["day"][1] == "May"
 
 
 def test_what_a_workbook_holds_besides_its_table(tmp_path):

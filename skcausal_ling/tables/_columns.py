@@ -29,6 +29,7 @@ _NUMBER = {
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False}
 _ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!"]
 _NO_NUMBER = r"[-–—.?]+|(?i:n[/.]a\.?)"  # "No value" among numbers; perhaps levels among words.
+_ISO_DATE = r"\d{4}-\d\d(-\d\d([T ].*)?)?"
 _DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"]
 _DATE_FORMATS += ["%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"]
 _BIN = r"\d+ ?\+|[<>≤≥]=? ?\d+|\d+ ?[-–] ?\d+"
@@ -50,8 +51,9 @@ class ColumnReader:
         cells = table[name]
         values, counts = cells.values, np.bincount(cells.codes)
         present = self._present(values)
-        if (errors := _among(values, _ERRORS) & ~_among(values, self.missing)).any():
-            self.notes.append(f"read {_found(errors, cells)} in column {name!r} as missing.")
+        errors = [error for error in _ERRORS if error not in self.missing]
+        if not present.all() and (broken := _among(values, errors)).any():
+            self.notes.append(f"read {_found(broken, cells)} in column {name!r} as missing.")
         if name not in self.words and len(values) < 20:
             lower = pc.utf8_lower(values).to_numpy(False)
             if {"true", "false"} & set(lower[present]) and set(lower[present]) <= set(_BOOLEANS):
@@ -64,6 +66,15 @@ class ColumnReader:
         if name not in self.words and (numbers := self._numbers(name, table, present)) is not None:
             return self._numeric(name, pd.Series(numbers[cells.codes]))
         texts = pc.utf8_rtrim(values, STORED).to_numpy(False)
+        if name not in self.words and _matches(values[:5], _ISO_DATE).any():
+            odd = present & ~_matches(values, _ISO_DATE)
+            if 0 < 2 * counts[odd].sum() < counts[present].sum() and not is_id_name(name):
+                are_blanks = _matches(values, _NO_NUMBER)[odd].all()
+                result = "as missing" if are_blanks else "as a word, and so the dates too"
+                self.notes.append(
+                    f"read {_found(odd, cells)} among the dates of {name!r} {result}."
+                )
+                present &= ~(odd & are_blanks)
         return self._times_or_words(name, np.where(present, texts, np.nan), counts).take(
             cells.codes
         )
@@ -116,8 +127,6 @@ class ColumnReader:
         values, counts = cells.values, np.bincount(cells.codes)
         if not present.any():
             return np.full(len(values), np.nan)
-        if not pc.any(pc.match_substring_regex(values, r"^[+\-−]?[.,]?\d")).as_py():
-            return None
         if is_id_name(name, whole=False):  # Only 12.0 is respelt, as 12. 258.80 is not 258.8.
             if (present > _matches(values, r"(0|[1-9]\d{0,14})([.,]0)?")).any():
                 return None
@@ -131,6 +140,8 @@ class ColumnReader:
                     return numbers
             except pa.ArrowInvalid:
                 pass
+        if not pc.any(pc.match_substring_regex(values, r"^[+\-−]?[.,]?\d")).as_py():
+            return None
         numeral = present & _matches(values, "|".join(_NUMBER.values()))
         blank = present & _matches(values, _NO_NUMBER)
         if counts[numeral].sum() <= counts[present & ~numeral & ~blank].sum():

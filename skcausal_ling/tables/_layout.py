@@ -14,6 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skcausal_ling.roles import names_counter
+
 ROWS = pa.list_(pa.large_string())
 HEADER_HINT = "If the column names are on another line, set header to its number."
 # Follows the digits of a number that a workbook stores as such: its point is a decimal point.
@@ -111,10 +113,8 @@ def find_table(sheet: Sheet, header_line: int | None, notes: list[str]) -> dict[
             )
         notes.append(f"took line {lines[top]} as the header, though its names are also levels.")
 
-    body, lines = (
-        _filled(grid, [m for m in sheet.merged if m[0][0] > top], notes)[rows],
-        lines[rows],
-    )
+    grid = _filled(grid, [corners for corners in sheet.merged if corners[0][0] > top], notes)
+    body, lines = grid.T.take(rows, axis=1).T, lines[rows]
     if sheet.separator:
         header = _aligned(header, lengths[top], body, lengths[rows], lines, sheet, notes)
     used = np.flatnonzero((header != "") | body.any(axis=0))
@@ -139,7 +139,7 @@ def _encode(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     lengths = pc.list_value_length(sheet.rows).to_numpy()
     grid = np.zeros((len(lengths), lengths.max(initial=1)), np.int32)
     grid[np.arange(grid.shape[1]) < lengths[:, None]] = codes
-    return grid, lengths, values
+    return np.asfortranarray(grid), lengths, values  # The rules mostly run down the columns.
 
 
 def _find_header(rows: np.ndarray, lines: np.ndarray, merged: Sequence) -> int:
@@ -217,9 +217,15 @@ def _aligned(
 ) -> np.ndarray:
     """Return the name above each column, and refuse rows whose cells may stand under others."""
     if (lengths == width + 1).all() and body[:, width].any():
-        # R's row names come first and are quoted. Remarks come last and leave most rows blank.
-        is_from_r = sheet.quotes_first_cell or (width > 1 and body[:, width].all())
-        if is_from_r and pd.Index(body[:, 0]).is_unique:
+        # The extra cell is R's row name in front, or else a remark at the end. R quotes its names
+        # by default and writes no blanks; a header that starts with "Nr" already names the first.
+        is_full = width > 1 and body[:, width].all() and not names_counter(header[0])
+        is_quoted = sheet.quotes_first_cell and (sheet.separator in ("\t", " ") or is_full)
+        if (is_quoted or is_full) and pd.Index(body[:, 0]).is_unique:
+            if not is_quoted and sheet.separator not in ("\t", " "):
+                notes.append(
+                    "took the first cells as R's row names, since the header is one short."
+                )
             return np.roll(header, 1)
     short = lengths < width
     if (wrong := body[:, width:].any(axis=1) | (short & (sheet.separator == " "))).any():
