@@ -182,7 +182,8 @@ class _Builder(Transformer):
         return ~label if negated else label
 
     def order(self, first: Token, sign: Token, second: Token) -> None:
-        self.open.constraints.append(Distance(*self._mention(first, second), *_ORDERS[sign]))
+        self._mention(first, second)
+        self.open.constraints.append(Distance(str(first), str(second), *_ORDERS[sign]))
 
     def dominance(self, first: Token, second: Token) -> None:
         self._declare(first)
@@ -191,8 +192,8 @@ class _Builder(Transformer):
 
     def distance(self, measure: Token, first: Token, second: Token, sign: Token, n: Token) -> None:
         signed = measure.startswith("delta")
-        names = self._mention(first, second)
-        self.open.constraints.append(Distance(*names, str(sign), int(n), signed))
+        self._mention(first, second)
+        self.open.constraints.append(Distance(str(first), str(second), str(sign), int(n), signed))
 
     def comparison(self, field: Token, sign: Token, other: Token | list[Token]) -> None:
         name, key = _split(field)
@@ -211,11 +212,10 @@ class _Builder(Transformer):
         self.declared.add(str(name))
         return self.open.nodes.setdefault(str(name), [])
 
-    def _mention(self, *names: Token) -> Any:
+    def _mention(self, *names: Token) -> None:
         for name in names:
             self.open.nodes.setdefault(str(name), [])
         self.mentions += names
-        return tuple(map(str, names))
 
     def _key(self, key: Token) -> str:
         if key in _DERIVED:

@@ -162,10 +162,12 @@ def _has_text(values: Any) -> bool:
 
 def _find(corpus: Corpus, search: Search, has_articles: bool) -> pd.DataFrame:
     language, parts, unseen = Language(), [], set(search.keys)
+    # In an unknown scheme an article cannot be recognised, so no noun is known to lack one.
+    may_have_articles = search.phrases and not has_articles and corpus.is_translatable
     for excerpt in batches(corpus.map(search.excerpt, description="Finding occurrences")):
         parts.append(search.tabulate(excerpt))
         unseen = {key for key in unseen if not pc.max(excerpt.chunk[key].values).as_py()}
-        if search.phrases and not has_articles:
+        if may_have_articles:
             language.read(excerpt.ud)
     found = _settle_bare_nouns(
         pa.concat_tables(parts), search, has_articles or language.has_articles

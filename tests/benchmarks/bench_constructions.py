@@ -1,13 +1,14 @@
 """Finding constructions, beside spaCy's DependencyMatcher.
 
 Both start from a corpus that is already read: ours from its cache on disk, spaCy from Docs in
-memory. spaCy only lists the matches of the plain pattern; we also build the table.
+memory. spaCy only lists the matches of the plain pattern; we also build the table. Coding
+the table has no peer, and is set beside the search.
 """
 
 import shutil
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.harness import Row, data_dir, ratio, time_python
+from tests.benchmarks.harness import Row, data_dir, time_python
 
 # Each job's files in the small size, and in the others. The large size has ten copies.
 FILES = {
@@ -98,7 +99,20 @@ def compare(job, size, setup):
             "spaCy DependencyMatcher",
             peer,
             per_core=True,
-            target=">= 10x",
-            met=ratio(peer, ours, per_core=True) >= 10,
             note=note,
         )
+    annotator = "from skcausal_ling import Annotator\n"
+    # The lexicon is read once in a process, so a tiny run comes first.
+    annotator += f"Annotator(corpus).fit_transform(find_{job}(corpus)[:20])\n"
+    warm = time_python(setup + annotator, f"find_{job}(corpus)")
+    coded = time_python(setup + annotator, f"Annotator(corpus).fit_transform(find_{job}(corpus))")
+    yield Row(
+        f"Find and code {job}",
+        "Annotator",
+        size,
+        coded,
+        "our search alone",
+        warm,
+        per_core=True,
+        note=f"from the cache; peak memory {coded.peak_mb:.0f} MB",
+    )

@@ -245,3 +245,14 @@ def test_bad_input(corpus, options, dropped, message):
     table = find_datives(corpus)
     with pytest.raises(ValueError, match=message):
         code(corpus, table.drop(columns=table.filter(regex=dropped).columns), **options)
+
+
+def test_what_needs_ud_is_not_guessed_in_another_scheme():
+    corpus = treebank("she:PRON:2:sb reads:VERB:0:ROOT the:DET:4:nk book:NOUN:2:oa")
+    table = find_occurrences(corpus, {"x": "pattern { V -[oa]-> object }"}, phrases=["object"])
+    assert table["object_definite"].isna().all()
+    with pytest.warns(UserWarning, match="their rules need UD"):
+        coded = code(corpus, table)
+    assert "object_given" not in coded and "object_frequency" in coded
+    with pytest.raises(ValueError, match="find_datives"):
+        find_datives(corpus)

@@ -175,7 +175,8 @@ def test_mistakes(text, message):
 
 
 VALID = [
-    'pattern { V [upos=VERB, !Mood]; V -[obj|iobj]-> O; V << O; O.lemma = re"d.*" } without { O -> D }',
+    'pattern { V [upos=VERB, !Mood]; V -[obj|iobj]-> O; V << O; O.lemma = re"d.*" }'
+    "without { O -> D }",
     'a:[lemma="dog" & tag!="V.*"] ([]{0,2} | "the"%c)+ b:[]',
 ]
 

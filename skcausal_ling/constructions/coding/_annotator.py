@@ -151,7 +151,8 @@ class Annotator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
         )
         table = self._with_other_choices(_places(X, self.slots_))
         tests = {name: test for f in all_features().values() for name, test in f.tests.items()}
-        evidence = Evidence(as_corpus(self.corpus), table, tests)
+        corpus = as_corpus(self.corpus)
+        evidence = Evidence(corpus, table, tests)
         if not evidence.locator.found.all():
             if not evidence.locator.found[: len(X)].any():
                 raise ValueError(evidence.locator.describe_missing())
@@ -161,17 +162,16 @@ class Annotator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
         def lexicon() -> Lexicon | None:
             return default_lexicon(evidence.language.code) if self.lexicon is None else given
 
-        columns, methods = {}, defaultdict(list)
+        columns: dict[str, Any] = {}
+        methods: dict[str, list[str]] = defaultdict(list)
+        features = _usable_features(corpus)
         for slot in self.slots_:
             filled = evidence.filled[slot][: len(X)]
-            facts = {
-                name: values[: len(X)][filled] for name, values in evidence.facts[slot].items()
-            }
-            known = Slot(facts, lexicon)
-            for name, feature in all_features().items():
+            facts = {name: fact[: len(X)][filled] for name, fact in evidence.facts[slot].items()}
+            for name, feature in features.items():
                 if f"{slot}_{name}" in X or not self._is_wanted(slot, name, feature, evidence):
                     continue
-                values, codes = feature.code(known) if facts else (np.zeros(0), [])
+                values, codes = feature.code(Slot(facts, lexicon)) if facts else (np.zeros(0), [])
                 if values is not None:
                     columns[f"{slot}_{name}"] = _spread(values, filled)
                     methods[name] += [code for code in codes if code not in methods[name]]
@@ -227,6 +227,17 @@ class Annotator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
         n_nominal = np.isin(evidence.facts[slot].get("tag", []), _NOMINAL).sum()
         is_word = f"{slot}_length" not in self.choices_
         return bool(is_word and 2 * n_nominal > evidence.filled[slot].sum())
+
+
+def _usable_features(corpus: Corpus) -> dict[str, Feature]:
+    if corpus.scheme is None or corpus.is_translatable:
+        return all_features()
+    warnings.warn(
+        "Animacy and givenness are not coded: their rules need UD, and the corpus's relations "
+        f"({corpus.scheme}) cannot be translated.",
+        stacklevel=3,
+    )
+    return {name: feature for name, feature in all_features().items() if not feature.nouns_only}
 
 
 def _places(table: pd.DataFrame, slots: list[str]) -> pd.DataFrame:

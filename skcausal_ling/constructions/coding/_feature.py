@@ -68,7 +68,8 @@ def all_features() -> dict[str, Feature]:
 
 def first_known(n_rows: int, sources: list[tuple[str, np.ndarray, np.ndarray | bool]]) -> Coded:
     """Fill a true-or-false column from (method, where it applies, its verdict), best first."""
-    values, unknown, methods = np.zeros(n_rows, dtype=bool), np.ones(n_rows, dtype=bool), {}
+    values, unknown = np.zeros(n_rows, dtype=bool), np.ones(n_rows, dtype=bool)
+    methods: dict[str, None] = {}
     for method, applies, verdict in sources:
         if (decided := unknown & applies).any():
             values, unknown = np.where(decided, verdict, values), unknown & ~decided
