@@ -9,7 +9,7 @@ the note holds hashes and no text; and pandas copies it at every step, so it is 
 import json
 import re
 import unicodedata
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from hashlib import blake2b
 from operator import or_
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ _NOTE = "sentence_keys"
 # Parquet files of release 0.1.0 have the concordance lines themselves under this name.
 _NOTE_OF_LINES = "source_sentences"
 # The word in brackets. A line may hold other brackets, so matches may overlap.
-_KEYWORD = re.compile(r"(?<!\S)(?=\[(\S.{0,99}?)\](?!\S))")
+_KEYWORD = re.compile(r"\[(?<!\S\[)(?=(\S.{0,99}?)\](?!\S))")
 
 
 class Key(NamedTuple):
@@ -47,22 +47,21 @@ def text_key(text: str) -> str:
     return blake2b(plain.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def plain_name(document: Any, sent_id: Any) -> tuple[tuple[str, str], list[str]]:
+def plain_name(document: Any, sent_id: Any) -> tuple[tuple[str, str], str]:
     """Return a sentence's ids, and apart from them its document's folders.
 
     The folders in a name depend on which folder the corpus was given. ``document`` is None for
     a table without that column.
     """
-    folders, slash, base = ("" if document is None else _plain_id(document)).rpartition("/")
-    sentence = _plain_id(sent_id).removeprefix(folders + slash)
-    return (_plain_id(base), sentence), folders.split("/") if slash else []
+    folders, base = _plain_document(document)
+    return (base, _plain_id(sent_id).removeprefix(folders)), folders
 
 
 def name_key(document: Any, sent_id: Any) -> tuple[str, tuple[str, ...]]:
     """Hash both parts of the `plain_name`; the innermost folder comes first."""
     name, folders = plain_name(document, sent_id)
     digest = blake2b("\t".join(name).encode(errors="replace"), digest_size=8).hexdigest()
-    return digest, tuple(map(text_key, reversed(folders)))
+    return digest, _folder_keys(folders)
 
 
 def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
@@ -85,7 +84,7 @@ def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
 def note_sentences(table: Any) -> Any:
     """Note the keys of a frame in its ``attrs``, if it has any, and return it."""
     if found := sentence_keys(table):
-        table.attrs[_NOTE] = json.dumps(sorted(found.keys))
+        table.attrs[_NOTE] = json.dumps(sorted(found.keys), check_circular=False)
     table.attrs.pop(_NOTE_OF_LINES, None)
     return table
 
@@ -112,12 +111,24 @@ def _from_columns(table: Any) -> frozenset[Key] | None:
 
 @lru_cache(maxsize=4)  # A grid search asks for the same rows at every fit.
 def _hash_rows(rows: tuple[tuple[Any, Any, Any], ...]) -> frozenset[Key]:
-    keys = set()
+    keys, word_key = set(), cache(text_key)
     for line, document, sent_id in rows:
-        words = tuple(map(text_key, _KEYWORD.findall(line))) if isinstance(line, str) else ()
+        words = tuple(map(word_key, _KEYWORD.findall(line))) if isinstance(line, str) else ()
         name = ("", ()) if sent_id is None else name_key(document, sent_id)
         keys.add(Key(text_key(line) if words else "", words, *name))
-    return frozenset(keys - {Key("", (), "", ())})
+    keys.discard(Key("", (), "", ()))
+    return frozenset(keys)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _plain_document(document: Any) -> tuple[str, str]:
+    folders, slash, base = ("" if document is None else _plain_id(document)).rpartition("/")
+    return folders + slash, _plain_id(base)
+
+
+@lru_cache(maxsize=1024)
+def _folder_keys(folders: str) -> tuple[str, ...]:
+    return tuple(map(text_key, folders.split("/")[-2::-1]))
 
 
 def _plain_id(value: Any) -> str:
