@@ -184,7 +184,15 @@ def test_a_lexicon_file(corpus, tmp_path, text):
     assert rows(coded, "recipient_animate", "theme_animate")[0] == (True, False)
 
 
-def test_wordnet_is_read_for_both_languages(tmp_path, monkeypatch):
+@pytest.fixture
+def unfetched(monkeypatch):
+    monkeypatch.delenv("SKCAUSAL_LING_DATA", raising=False)
+    _lexicon._wordnet.cache_clear()
+    yield
+    _lexicon._wordnet.cache_clear()
+
+
+def test_wordnet_is_read_for_both_languages(tmp_path, monkeypatch, unfetched):
     files = {
         "wordnet.zip": {
             "wordnet/data.noun": "  1 a licence\n00000001 05 n 02 dog 0 Head 1 000 | a gloss\n"
@@ -199,17 +207,15 @@ def test_wordnet_is_read_for_both_languages(tmp_path, monkeypatch):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
             for member, text in members.items():
                 archive.writestr(member, text)
-    monkeypatch.delenv("SKCAUSAL_LING_DATA", raising=False)
     monkeypatch.setattr(_lexicon, "_fetch", lambda name: tmp_path / name)
     assert _lexicon.default_lexicon("en").shares == {"dog": 1, "head": 0.1}
     assert _lexicon.default_lexicon("nl").share("waakhond", or_head=True) == 1
 
 
-def test_without_a_lexicon_nouns_are_missing_with_a_warning(corpus, monkeypatch):
+def test_without_a_lexicon_nouns_are_missing_with_a_warning(corpus, monkeypatch, unfetched):
     def offline(name):
         raise OSError("no network")
 
-    monkeypatch.delenv("SKCAUSAL_LING_DATA", raising=False)
     monkeypatch.setattr(_lexicon, "_fetch", offline)
     with pytest.warns(UserWarning, match="could not be fetched .*no network"):
         assert code(corpus, lexicon=None)["theme_animate"].isna().all()

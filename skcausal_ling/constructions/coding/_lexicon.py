@@ -7,7 +7,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,15 +45,14 @@ def read_lexicon(source: Any) -> Lexicon:
         status = path.stat()
         return Lexicon(_read_file(path, status.st_mtime_ns, status.st_size), "lexicon")
     if isinstance(source, pd.DataFrame) and source.shape[1] >= 2:
-        return Lexicon(_shares(source.iloc[:, :2].itertuples(index=False, name=None)), "lexicon")
+        return Lexicon(_shares(source.iloc[:, 0], source.iloc[:, 1]), "lexicon")
     if not isinstance(source, Mapping | pd.Series):
         raise TypeError(
             "lexicon must be a mapping from nouns to classes, a table or a file with these two "
             f"columns, None or False; got {source!r:.60}."
         )
-    several = list | tuple | set | frozenset
-    pairs = ((n, c) for n, cs in source.items() for c in (cs if isinstance(cs, several) else [cs]))
-    return Lexicon(_shares(pairs), "lexicon")
+    senses = pd.Series(source, dtype=object).explode()
+    return Lexicon(_shares(senses.index.to_series(), senses), "lexicon")
 
 
 def default_lexicon(language: str | None) -> Lexicon | None:
@@ -84,13 +83,12 @@ def _read_file(path: Path, *version: int) -> dict[str, float]:
     table = read_table(path)
     if table.shape[1] < 2:
         raise ValueError(f"The lexicon {path} must have two columns: a noun and its class.")
-    nouns, classes = (table.iloc[:, i].tolist() for i in (0, 1))
     # A file need not have a header, and a header that is read as a noun does no harm.
-    return _shares([tuple(table.columns[:2]), *zip(nouns, classes, strict=True)])
+    return _shares(*(pd.concat([pd.Series([name]), table[name]]) for name in table.columns[:2]))
 
 
-def _shares(pairs: Iterable[tuple[Any, ...]]) -> dict[str, float]:
-    table = pd.DataFrame(list(pairs), columns=["noun", "name"], dtype=object).dropna().astype(str)
+def _shares(nouns: pd.Series, classes: pd.Series) -> dict[str, float]:
+    table = pd.DataFrame({"noun": nouns.array, "name": classes.array}).dropna().astype(str)
     animate = table["name"].str.lower().isin(_ANIMATE)
     if not animate.any():
         raise ValueError(
@@ -109,6 +107,7 @@ def _fetch(name: str) -> Path:
     return Path(pooch.retrieve(URL + name, CHECKSUMS[name], name, folder))
 
 
+@lru_cache(maxsize=2)
 def _wordnet(language: str) -> dict[str, float]:
     """Weigh each English sense by its count in WordNet's tagged texts, and Dutch ones equally."""
     with zipfile.ZipFile(_fetch("wordnet.zip")) as archive:
