@@ -1,4 +1,4 @@
-"""Targeted estimates of how each variable changes the probability of an outcome."""
+"""Targeted estimates of how each variable changes an outcome."""
 
 from skcausal_ling._lazy import lazy_exports
 
@@ -9,5 +9,4 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "_tmle_effect": ["TMLEEffect"],
         "_variable_effects": ["VariableEffects"],
     },
-    for_siblings={"_screening": ["screen"]},
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, special
 
 _DRAWS = 20_000
@@ -20,31 +21,37 @@ def positive_part(matrix: np.ndarray) -> np.ndarray:
 class Estimates:
     """A vector of estimates.
 
-    ``influence`` has each group's contribution to the error, a row a group, so that
-    ``influence.T @ influence`` is one estimate of the covariance. ``bounds`` holds others, and
-    whatever is derived from these estimates gets the largest variance that any of them gives it.
+    ``covariances`` stacks rival estimates of their covariance, and whatever is derived from them
+    gets the largest variance that any gives it. ``influence`` has each group's part in the error, a
+    row a group. It serves only to correlate estimates that were made apart: see `stack`.
     """
 
     values: np.ndarray
     initial: np.ndarray  # before targeting
+    covariances: np.ndarray
     influence: np.ndarray
-    bounds: tuple[np.ndarray, ...]
     df: float
 
-    def map(self, jacobian: np.ndarray) -> Estimates:
-        """Linear combinations. For a smooth function, pass its Jacobian and replace the values."""
+    def map(self, matrix: np.ndarray) -> Estimates:
+        """Linear combinations."""
         return Estimates(
-            jacobian @ self.values,
-            jacobian @ self.initial,
-            self.influence @ jacobian.T,
-            tuple(jacobian @ bound @ jacobian.T for bound in self.bounds),
+            matrix @ self.values,
+            matrix @ self.initial,
+            matrix @ self.covariances @ matrix.T,
+            self.influence @ matrix.T,
             self.df,
         )
 
-    def select(self, places: list[int]) -> Estimates:
-        bounds = tuple(bound[np.ix_(places, places)] for bound in self.bounds)
+    def select(self, places: Sequence[int]) -> Estimates:
+        places = list(places)
+        covariances = self.covariances[:, places][:, :, places]
         values, initial = self.values[places], self.initial[places]
-        return Estimates(values, initial, self.influence[:, places], bounds, self.df)
+        return Estimates(values, initial, covariances, self.influence[:, places], self.df)
+
+    def transformed(self, values: np.ndarray, initial: np.ndarray, slope: np.ndarray) -> Estimates:
+        """A smooth function of each estimate, given its results and its ``slope`` there."""
+        covariances = self.covariances * np.outer(slope, slope)
+        return Estimates(values, initial, covariances, self.influence * slope, self.df)
 
     def on_scale(self, scale: str) -> Estimates:
         """Probabilities as they are (``"difference"``), as logs or as log odds."""
@@ -52,19 +59,15 @@ class Estimates:
             return self
         p, initial = (np.clip(x, 1e-12, 1 - 1e-12) for x in (self.values, self.initial))
         link, slope = (np.log, 1 / p) if scale == "risk_ratio" else (special.logit, 1 / p / (1 - p))
-        return replace(self.map(np.diag(slope)), values=link(p), initial=link(initial))
+        return self.transformed(link(p), link(initial), slope)
 
     def compact(self) -> Estimates:
-        """The same variances without the row for each group; it can no longer be stacked."""
-        return replace(self, influence=_root(self.influence.T @ self.influence).T)
-
-    def covariances(self) -> list[np.ndarray]:
-        return [self.influence.T @ self.influence, *self.bounds]
+        """The same without the row for each group; it can no longer be stacked."""
+        return replace(self, influence=np.empty((0, len(self.values))))
 
     @property
     def std_error(self) -> np.ndarray:
-        variances = [(self.influence**2).sum(axis=0), *map(np.diag, self.bounds)]
-        return np.sqrt(np.max(variances, axis=0))
+        return np.sqrt(np.diagonal(self.covariances, axis1=1, axis2=2).max(axis=0).clip(0))
 
     @property
     def p_value(self) -> np.ndarray:
@@ -79,10 +82,10 @@ class Estimates:
 
         A covariance of lower rank than the best (too few groups for the values) has no say.
         """
-        scale = 1 / np.maximum(self.std_error, 1e-300)
+        scale = 1 / np.maximum(self.std_error, 1e-150)
         inverses = [
             linalg.pinvh(covariance * np.outer(scale, scale), rtol=1e-10, return_rank=True)
-            for covariance in self.covariances()
+            for covariance in self.covariances
         ]
         rank = max(r for _, r in inverses)
         z = self.values * scale
@@ -91,20 +94,29 @@ class Estimates:
 
 
 def stack(parts: Sequence[Estimates]) -> Estimates:
-    """Join estimates made on the same groups; what a bound adds to a part is its own noise."""
+    """Join estimates made on the same groups. They are correlated through their influence, and
+    whatever variance a part has beyond that is its own."""
+    if len(parts) == 1:
+        return parts[0]
     influence = np.hstack([part.influence for part in parts])
     excess = [
-        [positive_part(bound - part.influence.T @ part.influence) for bound in part.bounds]
+        [positive_part(each) for each in part.covariances - part.influence.T @ part.influence]
         for part in parts
     ]
-    empirical = influence.T @ influence
+    own = [linalg.block_diag(*blocks) for blocks in zip(*excess, strict=True)]
     return Estimates(
         np.concatenate([part.values for part in parts]),
         np.concatenate([part.initial for part in parts]),
+        influence.T @ influence + np.array(own),
         influence,
-        tuple(empirical + linalg.block_diag(*blocks) for blocks in zip(*excess, strict=True)),
         min(part.df for part in parts),
     )
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    """Holm's adjustment over the p-values that are not missing."""
+    p = p_values.dropna().sort_values()
+    return (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
 
 
 class Family:
@@ -116,13 +128,14 @@ class Family:
     """
 
     def __init__(self, estimates: Estimates) -> None:
-        covariance = np.sum(estimates.covariances(), axis=0)
+        covariance = estimates.covariances.sum(axis=0)
         scale = 1 / np.sqrt(np.maximum(np.diag(covariance), 1e-300))
-        root = _root(covariance * np.outer(scale, scale))
+        values, vectors = np.linalg.eigh(covariance * np.outer(scale, scale))
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         rng = np.random.default_rng(0)
         self.size = len(root)
         largest = [
-            np.abs(rng.standard_normal((_DRAWS // 10, self.size)) @ root.T).max(axis=1)
+            np.abs(rng.standard_normal((_DRAWS // 10, self.size)) @ root).max(axis=1)
             for _ in range(10)
         ]
         self.smallest_p = np.sort(2 * special.ndtr(-np.concatenate(largest)))
@@ -136,10 +149,3 @@ class Family:
         rank = int(np.ceil(alpha * (_DRAWS + 1))) - 2
         simulated = self.smallest_p[rank] if rank >= 0 else 0.0
         return min(alpha, max(simulated, 1 - (1 - alpha) ** (1 / self.size)))
-
-
-def _root(covariance: np.ndarray) -> np.ndarray:
-    """The symmetric square root, found at unit diagonal so that small variances keep precision."""
-    scale = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
-    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
-    return scale[:, None] * (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from skcausal_ling.effects._analysis import Question
-from skcausal_ling.effects._base import BaseEffect, with_shared_parameters
-from skcausal_ling.learners import require_columns
+from skcausal_ling.effects._base import BaseEffect
+from skcausal_ling.effects._docstrings import with_shared_parameters
+from skcausal_ling.effects._inquiry import Options
+from skcausal_ling.roles import is_quantity, require_columns
 
 
 @with_shared_parameters
@@ -37,6 +38,11 @@ class MSMTMLE(BaseEffect):
         The columns to hold fixed; by default all others. Leave out what the variable itself causes.
     {shared}
 
+    See Also
+    --------
+    VariableEffects : Every column, from one outcome model.
+    TMLEEffect : One categorical variable.
+
     Examples
     --------
     >>> from skcausal_ling.datasets import make_alternation
@@ -60,10 +66,12 @@ class MSMTMLE(BaseEffect):
         propensity_model: Any = None,
         cv: Any = 5,
         pos_label: Any = None,
+        outcome_type: str | None = None,
         group_column: Any = None,
+        priming: Sequence[Hashable] | None = None,
         weighting: str = "row",
         method: str = "robust",
-        by: Hashable | None = None,
+        by: Hashable | Sequence[Hashable] | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -76,7 +84,9 @@ class MSMTMLE(BaseEffect):
         self.propensity_model = propensity_model
         self.cv = cv
         self.pos_label = pos_label
+        self.outcome_type = outcome_type
         self.group_column = group_column
+        self.priming = priming
         self.weighting = weighting
         self.method = method
         self.by = by
@@ -90,7 +100,7 @@ class MSMTMLE(BaseEffect):
         simultaneous: bool = True,
         subgroup: Hashable | None = None,
     ) -> pd.DataFrame:
-        """The probability of ``pos_label_`` with the variable set to each value, all else equal.
+        """The probability, or the mean, with the variable set to each value, all else equal.
 
         Parameters
         ----------
@@ -106,11 +116,15 @@ class MSMTMLE(BaseEffect):
         Returns
         -------
         DataFrame
-            ``value``, ``estimate``, ``ci_low`` and ``ci_high``.
+            ``value``, ``estimate``, ``ci_low`` and ``ci_high``; and, unless one label is explained,
+            ``outcome``.
         """
         return self._curve(None, values, confidence, simultaneous, subgroup)
 
-    def _questions(self, columns: list[Hashable]) -> tuple[list[Question], bool]:
-        require_columns([self.variable], columns, "variable")
-        model = {"degree": self.degree, "log": self.log, "h": self.h}
-        return [Question(self.variable, "curve", self.adjust, **model)], True
+    def _question(self, frame: pd.DataFrame) -> tuple[dict[str, Any], Options]:
+        name = self.variable
+        require_columns([name], frame.columns, "variable")
+        if not is_quantity(frame[name]):
+            raise ValueError(f"{name!r} is not numeric. Use TMLEEffect for its levels.")
+        named = {"variables": [name], "numeric": [name], "adjust": {name: self.adjust}}
+        return named, Options("average", self.degree, self.log, self.h)

@@ -1,90 +1,112 @@
-"""Where the data hold no comparison: rows without support, and the columns to blame."""
+"""Each level's propensity, where it is all but absent, and which columns are to blame."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from skcausal_ling.effects._estimands import Estimands
-from skcausal_ling.effects._study import Study, Variable
+from skcausal_ling.effects._outcome_model import FoldBlends, Training
+from skcausal_ling.effects._study import Columns, Study
+from skcausal_ling.effects._variable import Variable
+from skcausal_ling.learners import RidgeLogisticClassifier, Table, fit_learner, indicators
 
 POOR_OVERLAP = 0.05  # share of rows without support
-_SAMPLE_ROWS = 20_000
+_SAMPLE = 20_000  # cells; enough for a diagnosis
 
 
-@dataclass(frozen=True)
+def propensities(study: Study, variable: Variable, held: Columns) -> np.ndarray:
+    """(cells, pools): the probability of each pool of levels, given the columns ``held`` fixed.
+
+    A user's model is cross-fitted, since its weights enter the estimate. The default serves only
+    the diagnostics and the overlap population, so one logistic model will do.
+    """
+    cells, n_pools = study.cells, variable.pool.max() + 1
+    pools, counts = variable.pool[variable.level], cells.counts * variable.observed
+    shares = np.bincount(pools, study.population(variable.observed), n_pools)
+    if not held or n_pools == 1:
+        return np.tile(shares / shares.sum(), (len(cells), 1))
+    model = study.propensity_model
+    if model is None and study.robust:
+        table = cells.table.select([study.columns.index(name) for name in held])
+        # The commonest cells are kept whole, and the others thinned in proportion to their rows.
+        step = max(counts.sum() / _SAMPLE, 1) if len(cells) > _SAMPLE else 0
+        counts = np.diff(np.cumsum(counts) // step, prepend=0) * step if step else counts
+        fit = fit_learner(RidgeLogisticClassifier(), table, pools, n_pools, counts, None, 0)
+        patterns, inverse = table.distinct()
+        return fit.predict(patterns)[inverse].clip(1e-12)
+    learners = {"model": model or RidgeLogisticClassifier(flexible=False, alpha=1e-6)}
+    weights = study.training_weights(variable.observed[cells.of_row])
+    data = Training(study.select(held), pools[cells.of_row], n_pools, weights, study.groups)
+    can_fold = study.robust and all(weights[train].any() for train, _ in study.splits)
+    fit_all = FoldBlends.cross_fit if can_fold else FoldBlends.in_sample
+    return fit_all(learners, data, study.splits, study.seed).heldout[cells.rows].clip(1e-12)
+
+
 class Support:
-    """For each level of a variable: where it is all but absent, and what that leaves."""
+    """For each pool of a variable's levels, among some cells: where it is all but absent."""
 
-    absent: np.ndarray  # (rows, levels): the level's propensity is negligible
-    weights: np.ndarray
-    effective_rows: np.ndarray
-    causes: np.ndarray  # (columns adjusted for, levels): share of log propensity explained
-    names: list[Hashable]
-
-    @classmethod
-    def measure(
-        cls, study: Study, variable: Variable, data: Estimands, rows: np.ndarray | slice
-    ) -> Support:
-        """Support among some of the rows of ``data``."""
-        g, floor = data.g[rows], data.floor(rows)
-        w = data.weights[rows] / data.weights[rows].sum()
-        shares = np.bincount(variable.pool[data.level[rows]], w, g.shape[1])
+    def __init__(
+        self,
+        g: np.ndarray,
+        pools: np.ndarray,
+        population: np.ndarray,
+        counts: np.ndarray,
+        held: Table,
+    ) -> None:
+        self._g, self._weights, self._held = g, population / population.sum(), held
+        self._shares = np.bincount(pools, self._weights, g.shape[1])
+        squares = self._weights**2 / counts
+        n = max(1 / squares.sum(), 10)
+        # The bound of Gruber et al. (2022), or half the level's share if that is less.
+        self.floor = np.minimum(5 / np.sqrt(n) / np.log(n), self._shares / 2).clip(1e-12)
+        self._effective_rows = 1 / (squares @ (1 / np.maximum(g, self.floor)))
         # A level that is rare everywhere is short of rows, not of overlap.
-        absent = g < np.minimum(0.01, shares / 10)
-        step = -(-len(g) // _SAMPLE_ROWS)
-        log_g = np.log(np.maximum(g[::step], shares / 100))
-        table = study.table.take(data.rows[rows][::step])
-        causes = [
-            _explained(table.values[:, j], table.columns[j].is_numeric, log_g)
-            for j in variable.adjust
-        ]
-        return cls(
-            absent,
-            w,
-            1 / (w**2 @ (1 / np.maximum(g, floor))) / study.repeats,
-            np.reshape(causes, (-1, g.shape[1])),
-            [study.names[j] for j in variable.adjust],
-        )
+        self._absent = g < np.minimum(0.01, self._shares / 10)
 
-    def describe(self, levels: list[int]) -> dict[str, object]:
+    def describe(self, pools: list[int]) -> dict[str, object]:
         """Diagnostics for a comparison of these levels."""
-        unsupported = self.weights @ self.absent[:, levels].any(axis=1)
-        return self._diagnostics(unsupported, self.effective_rows[levels].min(), levels)
+        unsupported = self._weights @ self._absent[:, pools].any(axis=1)
+        return self._diagnostics(unsupported, self._effective_rows[pools].min(), pools)
 
     def describe_curve(self, h: np.ndarray) -> dict[str, object]:
         """Diagnostics for a curve: those of its pools of values, averaged with the weights h."""
-        unsupported = self.weights @ self.absent @ h
-        effective_rows = 1 / (h**2 @ (1 / self.effective_rows))
+        unsupported = self._weights @ self._absent @ h
+        effective_rows = 1 / (h**2 @ (1 / self._effective_rows))
         return self._diagnostics(unsupported, effective_rows, list(np.flatnonzero(h)))
 
-    def culprits(self, levels: list[int]) -> list[Hashable]:
-        """Up to three columns that best tell where these levels are absent."""
-        blame = self.causes[:, levels] @ (self.weights @ self.absent[:, levels] + 1e-6)
-        worst = np.argsort(-blame, kind="stable")[:3]
-        return [self.names[j] for j in worst if blame[j] >= blame.max() / 3]
-
-    def _diagnostics(self, unsupported: float, rows: float, levels: list[int]) -> dict[str, object]:
+    def _diagnostics(self, unsupported: float, rows: float, pools: list[int]) -> dict[str, object]:
         poor = bool(unsupported > POOR_OVERLAP)
         return {
             "poor_overlap": poor,
             "unsupported": unsupported,
             "effective_rows": rows,
-            "overlap_limited_by": ", ".join(map(str, self.culprits(levels))) if poor else "",
+            "overlap_limited_by": ", ".join(map(str, self._culprits(pools))) if poor else "",
         }
 
+    def _culprits(self, pools: list[int]) -> list[Hashable]:
+        """Up to three columns that best tell where these levels are absent."""
+        blame = self._explained[:, pools] @ (self._weights @ self._absent[:, pools] + 1e-6)
+        worst = np.argsort(-blame, kind="stable")[:3]
+        return [self._held.columns[j].name for j in worst if blame[j] >= blame.max() / 3]
 
-def _explained(values: np.ndarray, numeric: bool, targets: np.ndarray) -> np.ndarray:
-    """The adjusted share of each target's variance that lies between the column's values."""
-    if numeric and not np.isnan(values).all():
-        cuts = np.nanquantile(values, np.linspace(0, 1, 21))
-        values = np.searchsorted(cuts, values)
-    codes = pd.factorize(values, use_na_sentinel=False)[0]
-    centred, sizes = targets - targets.mean(axis=0), np.bincount(codes)
-    sums = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ centred
-    share = (1 / sizes) @ sums**2 / np.maximum((centred**2).sum(axis=0), 1e-300)
-    return np.maximum(1 - (1 - share) * (len(codes) - 1) / max(len(codes) - len(sizes), 1), 0)
+    @cached_property
+    def _explained(self) -> np.ndarray:
+        """(columns, pools): the adjusted share of the log propensity's variance that lies between
+        the column's values."""
+        used = np.flatnonzero(self._weights)
+        used = used[:: len(used) // _SAMPLE + 1]
+        weights, n = self._weights[used] / self._weights[used].sum(), len(used)
+        centred = np.log(np.maximum(self._g[used], self._shares / 100 + 1e-12))
+        centred -= weights @ centred
+        total, shares = np.maximum(weights @ centred**2, 1e-300), []
+        for column, values in zip(self._held.columns, self._held.values[used].T, strict=True):
+            if column.is_numeric and not np.isnan(values).all():
+                values = np.searchsorted(np.nanquantile(values, np.linspace(0, 1, 21)), values)
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            sums = indicators(codes, len(distinct), weights).T @ centred
+            share = (1 / np.bincount(codes, weights)) @ sums**2 / total
+            shares.append(1 - (1 - share) * (n - 1) / max(n - len(distinct), 1))
+        return np.maximum(shares, 0)

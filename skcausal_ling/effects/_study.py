@@ -1,232 +1,153 @@
-"""The data of one analysis, checked and encoded, and the variables whose effects are wanted."""
+"""One analysis: its rows and folds, and the models that its questions share."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
-from sklearn.utils import check_consistent_length
 
-from skcausal_ling.effects._screening import Flag, screen
-from skcausal_ling.learners import Table, as_labels, check_labels, distinct_rows, is_quantity
+from skcausal_ling.effects._cells import Cells
+from skcausal_ling.effects._identification import Identification
+from skcausal_ling.effects._outcome_model import Blend, FoldBlends, Training
+from skcausal_ling.effects._outcomes import outcome_of
+from skcausal_ling.effects._targeting import Targeter
+from skcausal_ling.learners import Table, fit_learner, library, make_splits, without_rows
+from skcausal_ling.roles import Roles
 
-MAX_LEVELS = 2000
-MAX_CELLS = 100_000_000  # rows x levels of one variable
-_MAX_NODES = 40
-_MAX_POOLS = 16
-_POOL_ROWS = 100
+T = TypeVar("T")
+Columns = tuple[Hashable, ...]
+MAX_COLUMNS = 500
+_MAX_SPREAD_ROWS = 1_000_000
 
 
-@dataclass(frozen=True)
 class Study:
-    """The rows that have an outcome."""
+    """The rows that have an outcome, encoded and dealt to folds. Models are fitted on first use.
 
-    frame: pd.DataFrame
-    table: Table  # the columns that the models see
-    classes: np.ndarray
-    labels: np.ndarray  # each row's place in ``classes``
-    positive: int  # the place of ``pos_label``
-    clusters: np.ndarray  # as in ``Problem``; without groups, a row is its own cluster
-    grouped: bool
-    weighting: str
-    patterns: np.ndarray  # equal for equal rows of ``table``
-    unrepeated: np.ndarray  # marks one of each group's equal rows
-    repeats: int  # how many times over the whole table is repeated within groups; nearly always 1
-    has_outcome: np.ndarray  # of the rows that were given
-    flags: dict[Hashable, Flag]
+    ``source`` gives each row's place in ``roles.data``: a row with a count stands here that many
+    times, so that an aggregated table is dealt to the folds as its single rows would be.
+    """
 
-    @classmethod
-    def build(
-        cls,
-        frame: pd.DataFrame,
-        y: Any,
-        groups: np.ndarray | None,
-        pos_label: Any,
+    def __init__(
+        self,
+        roles: Roles,
+        *,
+        outcome_model: Any,
+        propensity_model: Any,
+        cv: Any,
         weighting: str,
-        kinds: dict[Hashable, str | None],
-        keep: Collection[Hashable],
-    ) -> Study:
-        """``kinds`` says which columns must be a "factor" or a "curve"; other numbers are factors
-        if they have two values. Screening does not remove the columns in ``keep``."""
-        known = np.ones(len(frame), dtype=bool)
-        if y is not None:
-            y = as_labels(y)
-            check_consistent_length(frame, y)
-            known = ~pd.isna(y)
-            frame, y = frame[known].reset_index(drop=True), y[known]
-            groups = None if groups is None else groups[known]
-        classes, labels = check_labels(y, len(frame))
-        positive = _positive_class(classes, pos_label)
-        flags = {name: screen(column, labels == positive) for name, column in frame.items()}
-        found = {
-            name: Flag(flag.reason, flag.set_aside and name not in keep)
-            for name, flag in flags.items()
-            if flag
-        }
-        used = [name for name in frame if name not in found or not found[name].set_aside]
-        if not used:
-            reasons = "; ".join(f"{name!r} {flag.reason}" for name, flag in found.items())
-            raise ValueError(f"X has no usable column: {reasons}.")
-        factors = [
-            name
-            for name in used
-            if kinds.get(name) == "factor" or (not kinds.get(name) and frame[name].nunique() <= 2)
-        ]
-        table = Table.learn(frame[used], categorical=factors)
-        clusters = _clusters(groups, len(frame))
-        patterns = table.distinct()[1]
-        copies = np.bincount(distinct_rows([clusters[:, 0], patterns, labels], len(frame))[1])
-        unrepeated = np.zeros(len(frame), dtype=bool)
-        unrepeated[distinct_rows([clusters[:, 0], patterns], len(frame))[0]] = True
-        return cls(
-            frame,
-            table,
-            classes,
-            labels,
-            positive,
-            clusters,
-            groups is not None,
-            weighting,
-            patterns,
-            unrepeated,
-            int(np.gcd.reduce(copies)),
-            known,
-            found,
-        )
-
-    @property
-    def n_dropped(self) -> int:
-        return len(self.has_outcome) - len(self.labels)
-
-    @property
-    def y(self) -> np.ndarray:
-        return (self.labels == self.positive).astype(float)
-
-    @property
-    def groups(self) -> np.ndarray | None:
-        return self.clusters[:, 0] if self.grouped else None
-
-    @property
-    def names(self) -> list[Hashable]:
-        return [column.name for column in self.table.columns]
-
-    def weights(self, included: np.ndarray | None = None) -> np.ndarray:
-        """Weights that are zero outside the ``included`` rows and sum to the effective number of
-        rows (Kish's), which is the scale that a learner's penalty assumes."""
-        weights = np.ones(len(self.labels)) if included is None else included.astype(float)
-        if self.weighting == "group":
-            groups = self.clusters[:, 0]
-            weights /= np.maximum(np.bincount(groups, weights), 1)[groups]
-        return weights * (weights.sum() / (weights @ weights) / self.repeats)
-
-
-def _positive_class(classes: np.ndarray, pos_label: Any) -> int:
-    labels = classes.tolist()
-    if len(labels) < 2:
-        raise ValueError(f"y has one class only ({labels}), so there is no choice to explain.")
-    if pos_label is None and len(labels) > 2:
-        raise ValueError(
-            f"y has {len(labels)} labels ({labels[:10]}). Set pos_label to the one to explain; "
-            "it is compared with all the others."
-        )
-    if pos_label is not None and pos_label not in labels:
-        raise ValueError(f"pos_label={pos_label!r} is not a label of y, which has {labels[:10]}.")
-    return 1 if pos_label is None else labels.index(pos_label)
-
-
-def _clusters(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
-    if groups is None:
-        return np.arange(n_rows)[:, None]
-    if groups.shape[1] > 2:
-        raise ValueError(f"Rows can be grouped in one or two ways, not {groups.shape[1]}.")
-    ways = [pd.factorize(ids)[0] for ids in groups.T]
-    if min(ids.max() for ids in ways) == 0:
-        raise ValueError(
-            "All rows are in 1 group, so nothing shows how groups vary. "
-            "Leave the groups out to draw conclusions about this group alone."
-        )
-    crossed = [distinct_rows(ways, n_rows)[1]] if len(ways) == 2 else []
-    return np.column_stack(ways + crossed)
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A variable and the levels that it is set to: its labels or, for a curve, a grid of values."""
-
-    name: Hashable
-    position: int  # in the study's table
-    adjust: tuple[int, ...]  # positions of the columns held fixed
-    is_curve: bool
-    levels: pd.Index
-    encoded: np.ndarray  # each level as the table holds it
-    level: np.ndarray  # of each row; -1 where the value is missing
-    pool: np.ndarray  # of each level: rare neighbouring values share one propensity
-
-    @classmethod
-    def build(cls, study: Study, name: Hashable, adjust: list[Hashable], pooled: bool) -> Variable:
-        position = study.names.index(name)
-        column, values = study.table.columns[position], study.table.values[:, position]
-        if column.is_numeric:
-            encoded, level = _grid(values, _MAX_NODES if pooled else 3 * _MAX_NODES)
-            levels = pd.Index(encoded.astype(int) if (encoded % 1 == 0).all() else encoded)
-        else:
-            level, levels = order_levels(study.frame[name])
-            encoded = np.empty(len(levels))
-            encoded[level[level >= 0]] = values[level >= 0]
-        if len(levels) > MAX_LEVELS or len(levels) * len(level) > MAX_CELLS:
+        method: str,
+        seed: int,
+        n_jobs: int | None,
+    ) -> None:
+        self.roles, self.outcome, self.columns = roles, outcome_of(roles), tuple(roles.data)
+        if len(self.columns) > MAX_COLUMNS:
             raise ValueError(
-                f"{name!r} has {len(levels):,} levels in {len(level):,} rows; the limits are "
-                f"{MAX_LEVELS:,} levels and {MAX_CELLS:,} for levels times rows. Merge its rare "
-                "levels, or leave it out of `variables`: it is then still adjusted for."
+                f"X has {len(self.columns):,} columns in use, and the limit is {MAX_COLUMNS}. "
+                "Leave some out, or reduce them first."
             )
-        pool = np.arange(len(levels))
-        if column.is_numeric and pooled:
-            counts = np.bincount(level[level >= 0]) / study.repeats
-            rows = max(min(_POOL_ROWS, counts.sum() / 10), counts.sum() / 200)
-            while (pool := _merge_neighbours(counts, rows)).max() >= _MAX_POOLS:
-                rows *= 1.2
-        others = tuple(
-            j for j, other in enumerate(study.names) if other in adjust and other != name
-        )
-        return cls(name, position, others, column.is_numeric, levels, encoded, level, pool)
+        self.robust, self.weighting = method == "robust", weighting
+        self.propensity_model, self.seed, self.n_jobs = propensity_model, seed, n_jobs
+        self.learners = {type(outcome_model).__name__: outcome_model}
+        if outcome_model is None:
+            task = "classification" if self.outcome.n_classes else "regression"
+            self.learners = dict(library("default", task=task))
 
-    @property
-    def observed(self) -> np.ndarray:
-        return self.level >= 0
+        # A splitter of the user's speaks of the rows as they were given.
+        self.source, self.weights = _spread(roles.weights, isinstance(cv, int | np.integer))
+        self.table = Table.learn(roles.data, roles.weights).take(self.source)
+        self.y, groups = roles.y[self.source], [way[self.source] for way in roles.groups]
+        self.groups = groups[0] if groups else None
+        cv = without_rows(cv, roles.kept)
+        self.splits = make_splits(cv, self.table, self.y, self.groups, seed)
+        fold = np.empty(len(self.y), dtype=np.intp)
+        for k, (_, test) in enumerate(self.splits):
+            fold[test] = k
+        self.cells = Cells.merge(self.table, self.y, self.weights, groups, fold)
+        self._models: dict[Columns, FoldBlends] = {}
+        self._kept: dict[Hashable, Any] = {}
 
-    @property
-    def model_columns(self) -> tuple[int, ...]:
-        return tuple(sorted((self.position, *self.adjust)))
+    def columns_for(self, *variables: Hashable) -> Columns:
+        """The columns that a question about these variables sees: all, unless ``adjust`` says."""
+        wanted = {*variables, *self.roles.adjust.get(variables[0], self.columns)}
+        return tuple(name for name in self.columns if name in wanted)
+
+    def select(self, columns: Columns) -> Table:
+        return self.table.select([self.columns.index(name) for name in columns])
+
+    def population(self, included: np.ndarray) -> np.ndarray:
+        """Each cell's weight in a mean over the ``included`` cells."""
+        return self._weighted(self.cells.counts * included, self.cells.groups)
+
+    def training_weights(self, included: np.ndarray | float = 1.0) -> np.ndarray:
+        """The rows' weights for a learner. The paper weighs them as it does in the mean; they then
+        sum to the effective number of rows (Kish's), which is what a learner's penalty assumes."""
+        counts = self.weights * included
+        if self.robust or self.weighting == "row":
+            return counts
+        weights = self._weighted(counts, (self.groups,))
+        return weights * weights.sum() / (weights**2 / self.weights).sum()
+
+    def model(self, columns: Columns) -> FoldBlends:
+        if columns not in self._models:
+            fit = self.learners, self._training(columns), self.splits, self.seed
+            self._models[columns] = (
+                FoldBlends.cross_fit(*fit, self.n_jobs)
+                if self.robust
+                else FoldBlends.in_sample(*fit)
+            )
+        return self._models[columns]
+
+    def whole_model(self) -> Blend:
+        """The outcome model of all rows and columns, for predicting new rows."""
+        folds, data = self.model(self.columns), self._training(self.columns)
+        if not self.robust:
+            return folds.blends[0]
+        models = [fit_learner(self.learners[name], *data, self.seed) for name in folds.names]
+        return Blend(models, folds.mean_weights)
+
+    def targeter(
+        self, columns: Columns, among: np.ndarray | None = None, focus: Columns = ()
+    ) -> Targeter:
+        """For all cells, or for those at the places ``among``."""
+
+        def make() -> Targeter:
+            cells = self.cells if among is None else self.cells.take(among)
+            return Targeter(cells, columns, self.outcome, self.model(columns), self.robust, focus)
+
+        places = None if among is None else among.tobytes()
+        return make() if focus else self.keep(("targeter", columns, places), make)
+
+    @cached_property
+    def identification(self) -> Identification:
+        return Identification(self.cells, self.roles.between)
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """A result that later questions may need again."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def release(self) -> None:
+        """Free what was kept. It is many times the size of the table, and can be made again."""
+        self._kept = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": {}}
+
+    def _training(self, columns: Columns) -> Training:
+        n_classes, weights = self.outcome.n_classes, self.training_weights()
+        return Training(self.select(columns), self.y, n_classes, weights, self.groups)
+
+    def _weighted(self, counts: np.ndarray, groups: tuple[Any, ...]) -> np.ndarray:
+        if self.weighting == "row":
+            return counts
+        return counts / np.maximum(np.bincount(groups[0], counts), 1e-300)[groups[0]]
 
 
-def order_levels(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Codes (-1 for missing) and the levels in use, in category order or else sorted."""
-    codes, levels = pd.factorize(column, sort=True)
-    return codes, pd.Index(levels.tolist(), dtype=object if not is_quantity(column) else None)
-
-
-def _grid(values: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values or, past ``limit``, the means of runs of them; and each row's place."""
-    present = ~np.isnan(values)
-    distinct, place, counts = np.unique(values[present], return_inverse=True, return_counts=True)
-    if len(distinct) > limit:
-        # Half of the grid follows the rows and half the values, so that a long tail keeps points.
-        span = np.gradient(distinct).clip(max=(distinct[-1] - distinct[0]) / limit)
-        run = _merge_neighbours(counts / counts.sum() + span / span.sum(), 2 / limit)
-        means = np.bincount(run, distinct * counts) / np.bincount(run, counts)
-        distinct, place = np.where(np.bincount(run) == 1, means.round(12), means), run[place]
-    level = np.full(len(values), -1)
-    level[present] = place
-    return distinct, level
-
-
-def _merge_neighbours(sizes: np.ndarray, minimum: float) -> np.ndarray:
-    """Number runs of neighbours that reach ``minimum``; a short last run joins the one before."""
-    totals = np.cumsum(sizes)
-    ends = [int(np.searchsorted(totals, minimum))]
-    while ends[-1] < len(sizes):
-        ends.append(int(np.searchsorted(totals, totals[ends[-1]] + minimum)))
-    return np.searchsorted(ends[:-2], np.arange(len(sizes)))
+def _spread(counts: np.ndarray, allowed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Which row each copy is of, and its weight: 1, unless counts are fractions or too large."""
+    most = max(_MAX_SPREAD_ROWS // len(counts), 1) if counts.sum() > _MAX_SPREAD_ROWS else np.inf
+    copies = np.rint(counts).clip(1, most if allowed else 1).astype(np.intp)
+    return np.arange(len(counts)).repeat(copies), (counts / copies).repeat(copies)

@@ -1,33 +1,27 @@
-"""The tables that a fitted effect estimator gives."""
+"""The tables of what ``fit`` has estimated."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from itertools import combinations
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skcausal_ling.effects._inference import Family, stack
-from skcausal_ling.effects._results import CurveResult, FactorResult, Result, Row, compacted
+from skcausal_ling._threads import one_thread
+from skcausal_ling.effects._analysis import Analysis
+from skcausal_ling.effects._estimands.curve import evaluate_curve
+from skcausal_ling.effects._frames import ESTIMATE, SCALES, effect_table
+from skcausal_ling.effects._inference import holm
+from skcausal_ling.effects._log_odds import LogOdds
+from skcausal_ling.effects._notes import Note, describe
+from skcausal_ling.effects._results import Item, Result, Row
+from skcausal_ling.effects._variable import objects
+from skcausal_ling.roles import Roles, require_columns
 
-SCALES = ("difference", "risk_ratio", "odds_ratio")
-_ESTIMATE = ["level", "reference", "estimate", "std_error", "ci_low", "ci_high", "p_value"]
 _JOINT = ["band_low", "band_high", "p_adjusted"]
-_DIAGNOSTICS = [
-    "poor_overlap",
-    "overlap_estimate",
-    "overlap_ci_low",
-    "overlap_ci_high",
-    "unsupported",
-    "effective_rows",
-    "overlap_limited_by",
-    "n_rows",
-    "n_missing",
-    "note",
-]
 
 
 def check_choice(name: str, value: Any, choices: tuple) -> None:
@@ -38,21 +32,20 @@ def check_choice(name: str, value: Any, choices: tuple) -> None:
 
 
 class EffectTables:
-    """Reads the results that ``fit`` left; nothing here fits a model."""
+    """Reads the results that ``fit`` left."""
 
-    def _store(self, results: list[Result]) -> None:
-        tested = [result.tested for result in results if result.tested is not None]
-        self._family = Family(stack(tested)) if tested else None
-        self._results = {result.name: compacted(result) for result in results}
+    _analysis: Analysis
+    study_roles_: Roles
 
     def summary(self, scale: str = "difference", confidence: float = 0.95) -> pd.DataFrame:
-        """One row for each level against its reference, and for each term of a curve.
+        """One row for each level against its reference, and for each number's range and curve.
 
         Parameters
         ----------
-        scale : {"difference", "risk_ratio", "odds_ratio"}, default="difference"
-            How two probabilities are compared. For a ratio, ``std_error`` is that of its log.
-            Risk ratios come with E-values. A curve's terms are log odds on every scale.
+        scale : {"difference", "risk_ratio", "odds_ratio", "log_odds"}, default="difference"
+            How two adjusted means are compared. For a ratio, ``std_error`` is that of its log, and
+            risk ratios come with E-values. ``"log_odds"`` is conditional and comes from a mixed
+            logistic model, as glmer's coefficients do.
         confidence : float, default=0.95
             Level of the intervals.
 
@@ -65,86 +58,89 @@ class EffectTables:
             and the effect where both levels occur (``overlap_estimate`` and its interval);
             ``unsupported``, the share of rows for which one level is all but absent;
             ``effective_rows`` of the weaker level; ``overlap_limited_by``, the columns that cause
-            poor overlap; ``n_rows`` used and ``n_missing``; and a ``note``, which gives the reason
-            wherever a number is missing.
+            poor overlap; ``n_rows`` used and ``n_missing``; a ``note`` wherever a number is missing
+            or doubtful, with its ``status`` and the columns that are its ``cause``; the
+            ``outcome`` label, or the name of a numeric ``y``; the ``kind`` of row; and the two
+            means that it compares, ``mean_level`` and ``mean_reference``.
         """
-        alpha = self._alpha(confidence, scale)
-        rows = []
-        for result in self._results.values():
-            pointwise = result.rows(alpha, scale)
-            if self._family is not None and (tested := result.tested_labels()):
-                jointly = result.rows(self._family.pointwise_alpha(alpha), scale)
-                for row, joint in zip(pointwise, jointly, strict=True):
-                    if row["level"] in tested:
-                        adjusted = float(self._family.adjust(row["p_value"]))
-                        row |= dict(
-                            zip(_JOINT, (joint["ci_low"], joint["ci_high"], adjusted), strict=True)
-                        )
-            rows += pointwise
-        return _frame(rows, scale, ["variable", *_ESTIMATE, "initial_estimate", *_JOINT])
-
-    def contrasts(
-        self,
-        variable: Hashable | None = None,
-        pairs: Iterable[tuple[Any, Any]] | None = None,
-        scale: str = "difference",
-        confidence: float = 0.95,
-    ) -> pd.DataFrame:
-        """Compare any ``(level, reference)`` pairs of a variable's levels; by default, all."""
-        alpha = self._alpha(confidence, scale)
-        result = self._result(variable, FactorResult)
-        levels = result.levels["level"].tolist()
-        if pairs is None:
-            pairs = [(second, first) for first, second in combinations(levels, 2)]
-        rows = []
-        for pair in pairs:
-            if len(pair) != 2 or pair[0] == pair[1] or any(label not in levels for label in pair):
-                raise ValueError(f"{pair!r} is not a pair of the levels {levels[:20]}.")
-            rows.append(
-                result.compare((levels.index(pair[0]), levels.index(pair[1])), alpha, scale)
+        alpha, analysis = self._alpha(confidence, scale), self._analysis
+        rows: list[Row] = []
+        for result in analysis.results.values():
+            if scale == "log_odds":
+                rows += self._log_odds_rows(result, self._readable(result), confidence)
+                continue
+            outcome, family = analysis.study.outcome, analysis.family
+            jointly = result.rows(
+                outcome, family.pointwise_alpha(alpha) if family else alpha, scale
             )
-        return _frame(rows, scale, ["variable", *_ESTIMATE, "initial_estimate"])
+            for (item, _, row), (*_, joint) in zip(
+                result.rows(outcome, alpha, scale), jointly, strict=True
+            ):
+                if family and item.is_tested:
+                    numbers = joint["ci_low"], joint["ci_high"], family.adjust(row["p_value"])
+                    row |= zip(_JOINT, map(float, numbers), strict=True)
+                rows.append(row)
+        return effect_table(rows, scale, ["variable", *ESTIMATE, "initial_estimate", *_JOINT])
 
     def probabilities(
         self, variable: Hashable | None = None, confidence: float = 0.95
     ) -> pd.DataFrame:
-        """The adjusted probability of ``pos_label_`` at each level or value, over all rows.
+        """The adjusted probability, or mean, at each level or value, over all rows.
 
         A curve's values have their own estimates here, free of the working model, and their
         ``weight`` h. Without ``variable``, all variables are listed.
         """
-        alpha = self._alpha(confidence)
-        results = self._results.values() if variable is None else [self._result(variable)]
-        frames = [result.probabilities(alpha) for result in results if len(result.levels)]
+        alpha, analysis = self._alpha(confidence), self._analysis
+        results = analysis.results.values() if variable is None else [self._result(variable)]
+        frames = []
+        for result in (result for result in results if len(result.levels)):
+            for k, response in enumerate(analysis.study.outcome.responses):
+                numbers = np.full((4, len(result.levels)), np.nan)
+                if result.means is not None:
+                    means, link = result.means[k], response.link
+                    scale = "odds_ratio" if link.is_probability else "difference"
+                    bounds = link.inverse(np.array(means.on_scale(scale).interval(alpha)))
+                    numbers = np.array([means.values, means.std_error, *bounds])
+                    numbers[:, np.isnan(means.values)] = np.nan
+                frame = result.levels.assign(outcome=objects([response.name] * len(numbers.T)))
+                frame.insert(0, "variable", result.name)
+                for place, name in enumerate(["estimate", "std_error", "ci_low", "ci_high"]):
+                    frame.insert(place + 2, name, numbers[place])
+                frames.append(frame)
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
     def joint_tests(self) -> pd.DataFrame:
         """One F test for each variable: are all its levels alike, or is its curve flat?
 
-        ``p_adjusted`` is Holm's adjustment over the variables.
+        It covers all labels at once, and for ordered labels the mean rank. ``p_adjusted`` is
+        Holm's adjustment over the variables.
         """
         check_is_fitted(self)
-        rows = [(r.name, len(r.tested_labels()), *r.test()) for r in self._results.values()]
+        rows = [(result.name, *result.test) for result in self._analysis.results.values()]
         frame = pd.DataFrame(rows, columns=["variable", "df", "statistic", "p_value"])
-        p = frame["p_value"].dropna().sort_values()
-        return frame.assign(p_adjusted=(p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
+        return frame.assign(p_adjusted=holm(frame["p_value"]))
 
     def subgroups(self, scale: str = "difference", confidence: float = 0.95) -> pd.DataFrame:
-        """The summary within each level of the column ``by``.
+        """The summary within each subgroup that ``by`` makes.
 
-        ``p_difference`` tests whether the row's difference in probability (or its term of the
-        curve) is the same in all subgroups that identify it.
+        ``p_difference`` tests whether the row's effect, on the scale shown, is the same in all
+        subgroups that identify it. If ``by`` is a number with more than five values, the effects
+        lie on a smooth curve, and ``band_low`` and ``band_high`` hold for all its points at once.
         """
-        alpha = self._alpha(confidence, scale)
-        if getattr(self, "by", None) is None:
+        alpha, analysis = self._alpha(confidence, scale), self._analysis
+        if analysis.subgroups is None:
             raise ValueError("There are no subgroups: set `by` to a column and fit again.")
+        if scale == "log_odds":
+            raise ValueError("For log odds within subgroups, use interaction(variable, by).")
         rows = [
-            row | {"subgroup": label, "p_difference": result.subgroup_tests.get(row.get("level"))}
-            for result in self._results.values()
-            for label, part in result.subgroups.items()
-            for row in part.rows(alpha, scale)
+            row
+            for result in analysis.results.values()
+            for row in analysis.subgroups.rows(analysis.study, result, alpha, scale)
         ]
-        return _frame(rows, scale, ["variable", "subgroup", *_ESTIMATE, "p_difference"])
+        table = effect_table(rows, scale, ["variable", "subgroup", *ESTIMATE, "p_difference"])
+        if rows and "band_low" in rows[0]:
+            table = table.assign(**{end: [row[end] for row in rows] for end in _JOINT[:2]})
+        return table
 
     def propensities(self, variable: Hashable | None = None) -> pd.DataFrame:
         """Each level's probability given the other columns, for at most 5,000 evenly spread rows.
@@ -156,62 +152,90 @@ class EffectTables:
     def _curve(
         self,
         variable: Hashable | None,
-        values: Iterable[float] | None,
+        values: Iterable[Any] | None,
         confidence: float,
         simultaneous: bool,
         subgroup: Hashable | None,
     ) -> pd.DataFrame:
-        alpha = self._alpha(confidence)
-        result = self._result(variable)
+        alpha, result = self._alpha(confidence), self._result(variable)
         if subgroup is not None:
             if subgroup not in result.subgroups:
                 raise ValueError(f"subgroup={subgroup!r} is not one of {list(result.subgroups)}.")
             result = result.subgroups[subgroup]
-        result = _require(result, CurveResult)
+        if result.curve is None:
+            why = "it is categorical" if result.items else describe(result.notes)["note"]
+            raise ValueError(f"{result.name!r} has no curve: {why}.")
         if values is None:
             values = result.levels["level"][result.levels["weight"] > 0]
-        return result.curve(pd.Series(list(values)), alpha, simultaneous)
+        shown, outcome = pd.Series(list(values), name="value"), self._analysis.study.outcome
+        numbers = self._numbers(result.name, shown)
+        bands = evaluate_curve(result.curve, outcome, numbers, alpha, simultaneous)
+        frames = [
+            shown.to_frame().assign(estimate=estimate, ci_low=low, ci_high=high)
+            for estimate, low, high in bands
+        ]
+        table = pd.concat(frames, ignore_index=True)
+        if outcome.roles.outcome_type != "binary":
+            table["outcome"] = objects(r.name for r in outcome.responses for _ in numbers)
+        return table
+
+    def _numbers(self, name: Hashable, values: Iterable[Any]) -> np.ndarray:
+        numbers = self.study_roles_.to_numbers(name, list(values))
+        if not len(numbers) or np.isnan(numbers).any():
+            raise ValueError(f"Give one or more values of {name!r}, none of them missing.")
+        return numbers
+
+    def _log_odds(self, confidence: float) -> LogOdds:
+        """The mixed models. Copies at other levels of confidence share their fits."""
+        models = copy(self._analysis.study.keep("log odds", lambda: LogOdds(self.study_roles_)))
+        models.confidence = confidence
+        return models
+
+    def _readable(self, result: Result) -> list[Item]:
+        """A result's comparisons; for a curve that has only terms, that of its range."""
+        if not result.items or result.items[0].kind != "term":
+            return [item for item in result.items if item.kind != "term"]
+        typical = self._analysis.inquiry(result.name).variable.typical[[-1, 0]]
+        return [Item("range", *self.study_roles_.to_values(result.name, typical).tolist())]
+
+    def _log_odds_rows(self, result: Result, items: list[Item], confidence: float) -> Iterator[Row]:
+        about = {"variable": result.name, "scale": "log_odds"} | result.counts
+        if not items:
+            yield about | describe(result.notes)
+            return
+        pairs = [[item.level, item.reference] for item in items]
+        if items[0].kind == "range":
+            pairs = [self._numbers(result.name, pair).tolist() for pair in pairs]
+        rows = self._log_odds(confidence).contrasts(result.name, pairs).to_dict("records")
+        for k, row in enumerate(rows):
+            item = items[k % len(items)]
+            notes = [*item.notes, *result.notes, Note("model_based")]
+            notes += [Note("collinear")] * (row["status"] != "ok" and item.is_tested)
+            said = describe(notes)
+            if said["status"] == "not_identified":
+                row = {name: row[name] for name in ("outcome", "against")}
+            yield row | about | said | {n: getattr(item, n) for n in ("kind", "level", "reference")}
 
     def _alpha(self, confidence: float, scale: str = "difference") -> float:
         check_is_fitted(self)
         check_choice("scale", scale, SCALES)
+        if scale != "difference" and self.study_roles_.classes is None:
+            raise ValueError(f"The outcome is a number, so it has no scale={scale!r}.")
         if not 0 < confidence < 1:
             raise ValueError(f"confidence={confidence!r} must be between 0 and 1, such as 0.95.")
         return 1 - confidence
 
-    def _result(self, variable: Hashable | None, kind: type = Result) -> Any:
+    def _name(self, variable: Hashable | None) -> Hashable:
+        """The column meant: without a name, the only variable."""
         check_is_fitted(self)
-        names = list(self._results)
-        if variable is None and len(names) == 1:
-            variable = names[0]
-        if variable not in names:
-            raise ValueError(f"variable={variable!r} must be one of those analysed: {names}.")
-        return _require(self._results[variable], kind)
+        names = list(self._analysis.results)
+        if variable is None and len(names) != 1:
+            raise ValueError(f"variable=None must be one of those analysed: {names}.")
+        variable = names[0] if variable is None else variable
+        require_columns([variable], dict.fromkeys([*names, *self.study_roles_.data]), "variable")
+        return variable
 
-
-def _require(result: Result, kind: type) -> Any:
-    if isinstance(result, kind):
-        return result
-    wanted = "curve" if kind is CurveResult else "levels to compare"
-    why = {FactorResult: "it is categorical", CurveResult: "it is numeric"}.get(type(result))
-    raise ValueError(f"{result.name!r} has no {wanted}: {why or result.note}.")
-
-
-def _frame(rows: list[Row], scale: str, first: list[str]) -> pd.DataFrame:
-    columns = first + (["e_value", "e_value_ci"] if scale == "risk_ratio" else []) + _DIAGNOSTICS
-    labels = {"variable", "subgroup", "level", "reference"}
-    blank = {
-        "poor_overlap": False,
-        "overlap_limited_by": "",
-        "note": "",
-        "n_rows": 0,
-        "n_missing": 0,
-    }
-
-    def column(name: str) -> pd.Series:
-        if name in labels:  # object, so that the level 1 does not turn into 1.0 beside a gap
-            return pd.Series([row.get(name) for row in rows], dtype=object)
-        values = [row.get(name, blank.get(name)) for row in rows]
-        return pd.Series(values, dtype=None if name in blank else float)
-
-    return pd.DataFrame({name: column(name) for name in columns})
+    def _result(self, variable: Hashable | None) -> Result:
+        name = self._name(variable)
+        with one_thread():
+            return self._analysis.result(name)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from skcausal_ling.effects._analysis import Question
-from skcausal_ling.effects._base import BaseEffect, with_shared_parameters
-from skcausal_ling.learners import require_columns
+import pandas as pd
+
+from skcausal_ling.effects._base import BaseEffect
+from skcausal_ling.effects._docstrings import with_shared_parameters
+from skcausal_ling.effects._inquiry import Options
+from skcausal_ling.roles import as_numbers, require_columns
 
 
 @with_shared_parameters
@@ -24,12 +27,17 @@ class TMLEEffect(BaseEffect):
         The column, by its label or, for an array, its position. Numbers are read as levels.
     reference : label, default=None
         The level that the others are compared with: by default the first category, or the first
-        in sorted order.
+        in sorted order; but the commonest if that one is rare.
     estimand : {"average", "overlap"}, default="average"
         Average the effect over all rows, or over the contexts in which both levels really occur.
     adjust : list of labels, default=None
         The columns to hold fixed; by default all others. Leave out what the variable itself causes.
     {shared}
+
+    See Also
+    --------
+    VariableEffects : Every column, from one outcome model.
+    MSMTMLE : One numeric variable, as a curve.
 
     Examples
     --------
@@ -52,10 +60,12 @@ class TMLEEffect(BaseEffect):
         propensity_model: Any = None,
         cv: Any = 5,
         pos_label: Any = None,
+        outcome_type: str | None = None,
         group_column: Any = None,
+        priming: Sequence[Hashable] | None = None,
         weighting: str = "row",
         method: str = "robust",
-        by: Hashable | None = None,
+        by: Hashable | Sequence[Hashable] | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -67,13 +77,24 @@ class TMLEEffect(BaseEffect):
         self.propensity_model = propensity_model
         self.cv = cv
         self.pos_label = pos_label
+        self.outcome_type = outcome_type
         self.group_column = group_column
+        self.priming = priming
         self.weighting = weighting
         self.method = method
         self.by = by
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _questions(self, columns: list[Hashable]) -> tuple[list[Question], bool]:
-        require_columns([self.variable], columns, "variable")
-        return [Question(self.variable, "factor", self.adjust, self.reference, self.estimand)], True
+    def _question(self, frame: pd.DataFrame) -> tuple[dict[str, Any], Options]:
+        name = self.variable
+        require_columns([name], frame.columns, "variable")
+        column = frame[name]
+        if (
+            column.dtype.kind == "f"
+            and column.nunique() > 20
+            and (as_numbers(column) % 1 > 0).any()
+        ):
+            raise ValueError(f"{name!r} holds real numbers. Use MSMTMLE for its curve.")
+        named = {"adjust": {name: self.adjust}, "reference": {name: self.reference}}
+        return named | {"variables": [name], "categorical": [name]}, Options(self.estimand)

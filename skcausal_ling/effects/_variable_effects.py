@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from skcausal_ling.effects._analysis import Question
-from skcausal_ling.effects._base import BaseEffect, with_shared_parameters
-from skcausal_ling.learners import require_columns
+from skcausal_ling.effects._base import BaseEffect
+from skcausal_ling.effects._docstrings import with_shared_parameters
+from skcausal_ling.effects._inquiry import Options
 
 
 @with_shared_parameters
@@ -23,7 +23,8 @@ class VariableEffects(BaseEffect):
     Parameters
     ----------
     variables : list of labels, default=None
-        The columns whose effects are wanted; by default all. The rest are still adjusted for.
+        The columns whose effects are wanted; by default all but factors of over 15 levels. The
+        rest are still held fixed.
     reference : dict, default=None
         Maps a variable to the level that its others are compared with.
     categorical : list of labels, default=None
@@ -37,6 +38,12 @@ class VariableEffects(BaseEffect):
     degree, log, h
         The working model of the curves, as in :class:`MSMTMLE`.
     {shared}
+
+    See Also
+    --------
+    TMLEEffect : One categorical variable.
+    MSMTMLE : One numeric variable, as a curve.
+    skcausal_ling.explain : The same from a file, with the options of the command line.
 
     Examples
     --------
@@ -64,10 +71,12 @@ class VariableEffects(BaseEffect):
         propensity_model: Any = None,
         cv: Any = 5,
         pos_label: Any = None,
+        outcome_type: str | None = None,
         group_column: Any = None,
+        priming: Sequence[Hashable] | None = None,
         weighting: str = "row",
         method: str = "robust",
-        by: Hashable | None = None,
+        by: Hashable | Sequence[Hashable] | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -83,7 +92,9 @@ class VariableEffects(BaseEffect):
         self.propensity_model = propensity_model
         self.cv = cv
         self.pos_label = pos_label
+        self.outcome_type = outcome_type
         self.group_column = group_column
+        self.priming = priming
         self.weighting = weighting
         self.method = method
         self.by = by
@@ -98,7 +109,7 @@ class VariableEffects(BaseEffect):
         simultaneous: bool = True,
         subgroup: Hashable | None = None,
     ) -> pd.DataFrame:
-        """The probability of ``pos_label_`` with the variable set to each value, all else equal.
+        """The probability, or the mean, with the variable set to each value, all else equal.
 
         Parameters
         ----------
@@ -109,39 +120,6 @@ class VariableEffects(BaseEffect):
         """
         return self._curve(variable, values, confidence, simultaneous, subgroup)
 
-    def _questions(self, columns: list[Hashable]) -> tuple[list[Question], bool]:
-        names = columns if self.variables is None else _listed("variables", self.variables, columns)
-        if not names:
-            raise ValueError("variables is empty. Name some columns, or use None for all.")
-        categorical = _listed("categorical", self.categorical, columns)
-        reference = _by_variable("reference", self.reference, columns)
-        adjust = _by_variable("adjust", self.adjust, columns)
-        questions = [
-            Question(
-                name,
-                "factor" if name in categorical else None,
-                adjust.get(name),
-                reference.get(name),
-                self.estimand,
-                self.degree,
-                self.log,
-                self.h,
-            )
-            for name in names
-        ]
-        return questions, self.variables is not None
-
-
-def _listed(parameter: str, names: Any, columns: list[Hashable]) -> list[Hashable]:
-    if names is None:
-        return []
-    names = list(dict.fromkeys(names)) if pd.api.types.is_list_like(names) else [names]
-    require_columns(names, columns, parameter)
-    return names
-
-
-def _by_variable(parameter: str, settings: Any, columns: list[Hashable]) -> Mapping[Hashable, Any]:
-    if settings is not None and not isinstance(settings, Mapping):
-        raise ValueError(f"{parameter}={settings!r} must be a dict with variables as its keys.")
-    require_columns(settings or {}, columns, parameter)
-    return settings or {}
+    def _question(self, frame: pd.DataFrame) -> tuple[dict[str, Any], Options]:
+        named = {n: getattr(self, n) for n in ("variables", "categorical", "reference", "adjust")}
+        return named, Options(self.estimand, self.degree, self.log, self.h)

@@ -1,4 +1,4 @@
-"""The marginal structural model: a logistic polynomial fitted to the adjusted probabilities."""
+"""The marginal structural model: a polynomial fitted to the adjusted means, through their link."""
 
 from __future__ import annotations
 
@@ -9,54 +9,65 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.polynomial import Polynomial
-from scipy.special import expit
 
-from skcausal_ling.effects._fluctuation import fit_logistic
 from skcausal_ling.effects._inference import Estimates
-from skcausal_ling.learners import is_long_tailed, log_shift
+from skcausal_ling.effects._outcomes import Identity
+from skcausal_ling.learners import Design, NumberScale, cut_points, fit_glm
 
 
 @dataclass(frozen=True)
 class WorkingModel:
-    """``logit P = polynomial(x)``, where x is the value w, or ``log(w + shift)``.
+    """``link(mean) = polynomial(x)``, where x is the value w, or ``log(sign * w + shift)``.
 
     It is solved for x scaled to [-1, 1] (``domain``), which keeps years and frequencies well
-    conditioned; ``to_powers`` gives the coefficients of x itself.
+    conditioned; ``to_powers`` gives the coefficients of x itself. Below ``least``, the least that
+    the data give it, the log goes on as a straight line.
     """
 
     degree: int
-    shift: float | None
-    domain: tuple[float, float]
+    shift: float | None = None
+    sign: float = 1.0
+    least: float = 1.0
+    domain: tuple[float, float] = (-1.0, 1.0)
 
     @classmethod
     def choose(
-        cls, values: np.ndarray, h: np.ndarray, degree: int | None, log: bool | None, n_pools: int
+        cls, values: np.ndarray, h: np.ndarray, degree: int | None, log: bool | None, n_filled: int
     ) -> WorkingModel:
-        """``values`` are those with a positive weight ``h``. The default curve is a cubic, or a
-        quartic if the values fall into eight or more well-filled pools."""
-        if log is None:
-            log = degree is None and is_long_tailed(values, h)
-        if log and values.min() < 0:
-            raise ValueError(f"log=True cannot take the value {values.min():g}.")
-        degree = min(3 + (n_pools >= 8) if degree is None else degree, len(values) - 1)
-        # Rounded, so that the terms' names state it exactly.
-        shift = float(f"{log_shift(values, h):.3g}") if log else None
-        x = values if shift is None else np.log(values + shift)
-        return cls(degree, shift, (x.min(), x.max()))
+        """``values`` are those with a positive weight ``h``.
+
+        The default curve is a cubic, or a quartic if there are eight well-filled runs of values.
+        It is on the number's `NumberScale`, so no centring, scaling or sign changes it.
+        """
+        model = cls(min(3 + (n_filled >= 8) if degree is None else degree, len(values) - 1))
+        if log:
+            shift = _log_shift(values, h)
+            model = replace(model, shift=shift, least=values.min() + shift)
+        elif log is None and degree is None:
+            scale = NumberScale.learn(values, h)
+            if scale.shift is not None:
+                shift = scale.shift - scale.sign * scale.edge
+                shift *= abs(shift) > 1e-9 * scale.shift
+                model = replace(model, shift=shift, sign=scale.sign, least=scale.shift)
+        x = model._x(values)
+        return replace(model, domain=(x.min(), x.max()))
 
     @property
     def terms(self) -> list[str]:
-        x = "w" if self.shift is None else f"log(w+{self.shift:g})" if self.shift else "log(w)"
+        x = "w"
+        if self.shift is not None:
+            x = f"log({'-' * (self.sign < 0)}w{f'{self.shift:+.7g}' if self.shift else ''})"
         return ["1", x, *(f"{x}^{power}" for power in range(2, self.degree + 1))]
 
     def design(self, values: np.ndarray) -> np.ndarray:
-        if self.shift is not None and values.min() + self.shift <= 0:
-            raise ValueError(
-                f"The curve is in {self.terms[1]}: it has no value at {values.min():g}."
-            )
-        x = values if self.shift is None else np.log(values + self.shift)
-        low, high = self.domain
+        x, (low, high) = self._x(values), self.domain
         return np.vander((2 * x - low - high) / (high - low), self.degree + 1, increasing=True)
+
+    def _x(self, values: np.ndarray) -> np.ndarray:
+        if self.shift is None:
+            return values
+        inner = self.sign * values + self.shift
+        return np.log(np.maximum(inner, self.least)) + np.minimum(inner / self.least - 1, 0)
 
     def to_powers(self) -> np.ndarray:
         matrix = np.zeros((self.degree + 1, self.degree + 1))
@@ -66,11 +77,24 @@ class WorkingModel:
         return matrix
 
 
+def _log_shift(values: np.ndarray, h: np.ndarray) -> float:
+    """What to add before taking logs, if there are zeros: 1 for small counts, in any unit."""
+    if values.min() < 0:
+        raise ValueError(f"log=True cannot take the value {values.min():g}.")
+    if values.min() > 0:
+        return 0.0
+    median = cut_points(values[values > 0], h[values > 0], 2)
+    return float(f"{max(values[values > 0].min(), *median / 10, 0):.3g}")
+
+
 def value_weights(h: Any, values: pd.Series, level: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The weight h of each grid point, summing to one; ``shares`` are their frequencies."""
+    """The weight h of each grid point, summing to one; ``shares`` are their frequencies.
+
+    ``values`` are the variable's distinct values in order, and ``level`` their grid points.
+    """
     if isinstance(h, str) and h == "frequency":
         return shares
-    distinct, first = np.unique(values.to_numpy(), return_index=True)
+    distinct = values.tolist()
     weigh: Callable[[Any], float]
     if isinstance(h, Mapping | pd.Series):
         weigh = lambda value: h.get(value, 0.0)  # noqa: E731
@@ -81,7 +105,7 @@ def value_weights(h: Any, values: pd.Series, level: np.ndarray, shares: np.ndarr
     else:
         raise ValueError(f"h={h!r} must be 'frequency', 'uniform', a function or a mapping.")
     given = np.array([weigh(value) for value in distinct], dtype=float)
-    weights = np.bincount(level[first], given, len(shares))
+    weights = np.bincount(level, given, len(shares))
     if not np.isfinite(given).all() or given.min() < 0 or np.count_nonzero(weights) < 2:
         raise ValueError(
             f"h must be finite, not negative, and positive for two or more values of "
@@ -91,19 +115,40 @@ def value_weights(h: Any, values: pd.Series, level: np.ndarray, shares: np.ndarr
 
 
 def project(
-    means: Estimates, design: np.ndarray, h: np.ndarray, h_influence: Any = None
+    means: Estimates,
+    link: Identity,
+    design: np.ndarray,
+    h: np.ndarray,
+    h_influence: np.ndarray | None = None,
 ) -> Estimates:
     """Solve equation 19, and carry the variance over by the delta method (equation 23).
 
     When h is itself estimated, ``h_influence`` has each group's part in it (groups x points).
     """
-    points = np.arange(len(h))
-    coef, initial = (fit_logistic(p, h, points, design) for p in (means.values, means.initial))
-    fitted = expit(design @ coef)
-    bread = np.linalg.pinv((design.T * (h * fitted * (1 - fitted))) @ design) @ design.T
+    coef, initial = (
+        fit_glm(Design(design), goal, h, family=link.family, penalty=0, tol=1e-20).coef
+        for goal in (means.values, means.initial)
+    )
+    fitted = link.inverse(design @ coef)
+    bread = np.linalg.pinv((design.T * (h * link.slope(fitted))) @ design) @ design.T
     result = replace(means.map(bread * h), values=coef, initial=initial)
     if h_influence is None:
         return result
     extra = h_influence @ (bread * (means.values - fitted)).T
-    bounds = tuple(bound + extra.T @ extra for bound in result.bounds)
-    return replace(result, influence=result.influence + extra, bounds=bounds)
+    covariances = result.covariances + extra.T @ extra
+    return replace(result, influence=result.influence + extra, covariances=covariances)
+
+
+def roughness(points: Estimates, smoother: np.ndarray, slope: np.ndarray) -> float:
+    """The variance of the true points around the smooth curve that ``smoother`` makes of them.
+
+    It is what their misfit holds beyond its own error (DerSimonian and Laird 1986). ``slope`` takes
+    the curve's scale to that of the points.
+    """
+    misfit = points.map((np.eye(len(smoother)) - smoother) / slope[:, None])
+    variances = misfit.std_error**2
+    free = variances > 1e-9 * (points.std_error / slope) ** 2
+    if not free.any():
+        return 0.0
+    excess = (misfit.values[free] ** 2 / variances[free] - 1).sum()
+    return float(max(excess, 0) / (1 / variances[free]).sum())

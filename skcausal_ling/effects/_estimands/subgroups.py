@@ -1,0 +1,151 @@
+"""A variable's effect within each subgroup of the rows, or along a number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skcausal_ling.effects._inference import Estimates, Family, stack
+from skcausal_ling.effects._inquiry import Inquiry
+from skcausal_ling.effects._outcomes import Identity
+from skcausal_ling.effects._results import Item, Result, Row, compact
+from skcausal_ling.effects._study import Study
+from skcausal_ling.effects._variable import merge_neighbours
+from skcausal_ling.effects._working_model import roughness
+from skcausal_ling.learners import distinct_rows, indicators
+
+MAX_SUBGROUPS = 50
+_EXACT_VALUES, _BINS, _GRID_POINTS, _DEGREE = 12, 10, 25, 4
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The places of each subgroup's cells, by its label.
+
+    A single number is cut into bins. Then ``powers`` has each bin's mean powers of the number,
+    scaled to [-1, 1], and ``grid`` the powers at the ``points`` where its curve is shown.
+    """
+
+    members: dict[Hashable, np.ndarray]
+    sizes: np.ndarray
+    powers: np.ndarray | None = None
+    grid: np.ndarray | None = None
+    points: list | None = None
+
+    @classmethod
+    def of(cls, study: Study) -> Subgroups:
+        roles, cells = study.roles, study.cells
+        if len(roles.by) == 1 and cells.column(roles.by[0])[0].is_numeric:
+            return cls._along(study, roles.by[0])
+        frame = roles.data[roles.by].iloc[study.source[cells.rows]]
+        seen = np.flatnonzero(frame.notna().all(axis=1))
+        columns = [frame[n].cat.codes if hasattr(frame[n], "cat") else frame[n] for n in frame]
+        first, codes = distinct_rows([column.to_numpy()[seen] for column in columns], len(seen))
+        if len(first) > MAX_SUBGROUPS:
+            raise ValueError(
+                f"by={roles.by} makes {len(first):,} subgroups, and the limit is {MAX_SUBGROUPS}. "
+                "Merge levels, or cut numbers into ranges."
+            )
+        values = [
+            (column if hasattr(column, "cat") else roles.to_values(name, column)).tolist()
+            for name, column in frame.iloc[seen[first]].items()
+        ]
+        labels = list(zip(*values, strict=True)) if len(values) > 1 else values[0]
+        members = {label: seen[codes == k] for k, label in enumerate(labels)}
+        return cls(members, np.bincount(codes, cells.counts[seen]))
+
+    @classmethod
+    def _along(cls, study: Study, name: Hashable) -> Subgroups:
+        values, counts = study.cells.column(name)[1], study.cells.counts
+        seen = np.flatnonzero(~np.isnan(values))
+        distinct, place = np.unique(values[seen], return_inverse=True)
+        sizes, bins = np.bincount(place, counts[seen]), np.arange(len(distinct))
+        if len(distinct) > _EXACT_VALUES:
+            bins = merge_neighbours(sizes, sizes.sum() / (_BINS + 1))
+
+        def powers(x: np.ndarray) -> np.ndarray:
+            scaled = 2 * (x - distinct[0]) / (np.ptp(distinct) or 1) - 1
+            return np.vander(scaled, _DEGREE + 1, increasing=True)
+
+        averaging, totals = indicators(bins, bins.max() + 1, sizes).T, np.bincount(bins, sizes)
+        shown = distinct
+        if len(distinct) > MAX_SUBGROUPS:  # Half a bin at each end is left out: no bin is there.
+            ends = np.interp(
+                np.array([0.5, _BINS - 0.5]) / _BINS, sizes.cumsum() / sizes.sum(), shown
+            )
+            shown = np.unique(distinct[np.searchsorted(distinct, np.linspace(*ends, _GRID_POINTS))])
+        labels = study.roles.to_values(name, distinct[np.unique(bins, return_index=True)[1]])
+        members = {label: seen[bins[place] == k] for k, label in enumerate(labels.tolist())}
+        means = averaging @ powers(distinct) / totals[:, None]
+        points = study.roles.to_values(name, shown).tolist()
+        return cls(members, totals, means, powers(shown), points)
+
+    def analyse(self, inquiry: Inquiry, result: Result, run: Callable[[Inquiry], Result]) -> None:
+        """Add each subgroup's own result to ``result``, and their estimates side by side."""
+        parts = {label: run(inquiry.within(places)) for label, places in self.members.items()}
+        found: dict[Hashable, dict[Hashable, list[Estimates]]] = {}
+        for label, part in parts.items():
+            for item in part.items:
+                if item.estimates is not None and item.is_tested:
+                    found.setdefault(item.level, {})[label] = item.estimates
+        result.subgroups = {label: part.compact() for label, part in parts.items()}
+        result.across = {
+            level: (list(each), compact([stack(p) for p in zip(*each.values(), strict=True)]))
+            for level, each in found.items()
+        }
+
+    def rows(self, study: Study, result: Result, alpha: float, scale: str) -> Iterator[Row]:
+        """The rows of ``subgroups()`` for one variable."""
+        if self.powers is not None and len(self.members) > _DEGREE + 1:
+            yield from self._smooth_rows(study, result, alpha, scale)
+            return
+        tests: dict[tuple[Hashable, int], float] = {}
+        for label, part in result.subgroups.items():
+            for item, k, row in part.rows(study.outcome, alpha, scale):
+                if item.level in result.across and (item.level, k) not in tests:
+                    effects = item.effect(result.across[item.level][1][k], scale)
+                    tests[item.level, k] = all_alike(effects)
+                yield row | {"subgroup": label, "p_difference": tests.get((item.level, k))}
+
+    def _smooth_rows(self, study: Study, result: Result, alpha: float, scale: str) -> Iterator[Row]:
+        """A polynomial through the bins' effects, with a band that allows for its misfit."""
+        assert self.powers is not None and self.grid is not None and self.points is not None
+        for item, k, row in result.rows(study.outcome, alpha, scale):
+            if item.kind == "term" and result.items[0].kind == "range":
+                continue
+            labels, estimates = result.across.get(item.level, ([], []))
+            if len(labels) < 2:
+                continue
+            bins = [list(self.members).index(label) for label in labels]
+            design, sizes = self.powers[bins, : len(bins)], self.sizes[bins]
+            fit = np.linalg.pinv(design * np.sqrt(sizes)[:, None]) * np.sqrt(sizes)
+            to_grid = self.grid[:, : len(bins)] @ fit
+            effects = replace(item.effect(estimates[k], scale), df=study.cells.df())
+            line = effects.map(to_grid)
+            rough = roughness(effects, design @ fit, np.ones(len(bins)))
+            line = replace(line, covariances=line.covariances + rough * np.eye(len(to_grid)))
+            kept = ("variable", "level", "reference", "outcome", "kind", "n_rows", "n_missing")
+            about = {name: row[name] for name in (*kept, "status", "cause", "note")}
+            about["p_difference"] = effects.map(fit[1:]).wald_test()[1]
+            numbers = _with_band(item, line, alpha, scale, study.outcome.responses[k].link)
+            means = to_grid @ estimates[k].values.reshape(len(bins), -1)
+            for point, each, two in zip(self.points, numbers, means, strict=True):
+                shown = zip(("mean_level", "mean_reference"), two, strict=False)
+                yield about | each | {"subgroup": point} | dict(shown if len(two) > 1 else ())
+
+
+def _with_band(item: Item, line: Estimates, alpha: float, scale: str, link: Identity) -> list[Row]:
+    pointwise = item.numbers(line, alpha, scale, link.is_probability)
+    jointly = item.numbers(line, Family(line).pointwise_alpha(alpha), scale, link.is_probability)
+    return [
+        row | {"band_low": joint["ci_low"], "band_high": joint["ci_high"]}
+        for row, joint in zip(pointwise, jointly, strict=True)
+    ]
+
+
+def all_alike(effects: Estimates) -> float:
+    """The p-value for all the effects being the same."""
+    n = len(effects.values)
+    return effects.map(np.diff(np.eye(n), axis=0)).wald_test()[1] if n > 1 else np.nan
