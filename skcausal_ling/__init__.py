@@ -5,12 +5,12 @@ Names are imported on first use, so that one half of the library never loads the
 
 from skcausal_ling._lazy import lazy_exports
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
-        "corpus": ["Corpus"],
+        "corpus": ["Corpus", "parse"],
         "contexts": ["Dependencies", "Documents", "Frames", "Window"],
         "semantics": [
             "CooccurrenceVectorizer",
@@ -39,7 +39,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
             "SuperLearnerRegressor",
         ],
         "effects": ["MSMTMLE", "TMLEEffect", "VariableEffects"],
-        "study": ["explain"],
+        "study": ["agreement", "explain", "extract"],
         "tables": ["read_table"],
         "datasets": [],
         "metrics": [],
