@@ -14,7 +14,7 @@ from skcausal_ling.effects._results import Item, Result, Row, compact
 from skcausal_ling.effects._study import Study
 from skcausal_ling.effects._variable import merge_neighbours
 from skcausal_ling.effects._working_model import roughness
-from skcausal_ling.learners import distinct_rows, indicators
+from skcausal_ling.learners import NumberScale, distinct_rows, indicators
 
 MAX_SUBGROUPS = 50
 _EXACT_VALUES, _BINS, _GRID_POINTS, _DEGREE = 12, 10, 25, 4
@@ -24,7 +24,7 @@ _EXACT_VALUES, _BINS, _GRID_POINTS, _DEGREE = 12, 10, 25, 4
 class Subgroups:
     """The places of each subgroup's cells, by its label.
 
-    A single number is cut into bins. Then ``powers`` has each bin's mean powers of the number,
+    A single number is cut into bins. Then ``powers`` has each bin's mean powers of its score,
     scaled to [-1, 1], and ``grid`` the powers at the ``points`` where its curve is shown.
     """
 
@@ -65,22 +65,24 @@ class Subgroups:
         if len(distinct) > _EXACT_VALUES:
             bins = merge_neighbours(sizes, sizes.sum() / (_BINS + 1))
 
-        def powers(x: np.ndarray) -> np.ndarray:
-            scaled = 2 * (x - distinct[0]) / (np.ptp(distinct) or 1) - 1
-            return np.vander(scaled, _DEGREE + 1, increasing=True)
-
-        averaging, totals = indicators(bins, bins.max() + 1, sizes).T, np.bincount(bins, sizes)
-        shown = distinct
-        if len(distinct) > MAX_SUBGROUPS:  # Half a bin at each end is left out: no bin is there.
-            ends = np.interp(
-                np.array([0.5, _BINS - 0.5]) / _BINS, sizes.cumsum() / sizes.sum(), shown
-            )
-            shown = np.unique(distinct[np.searchsorted(distinct, np.linspace(*ends, _GRID_POINTS))])
-        labels = study.roles.to_values(name, distinct[np.unique(bins, return_index=True)[1]])
-        members = {label: seen[bins[place] == k] for k, label in enumerate(labels.tolist())}
-        means = averaging @ powers(distinct) / totals[:, None]
-        points = study.roles.to_values(name, shown).tolist()
-        return cls(members, totals, means, powers(shown), points)
+        scores, totals = NumberScale.learn(distinct, sizes)(distinct), np.bincount(bins, sizes)
+        averaging = indicators(bins, len(totals), sizes / totals[bins]).T
+        powers = np.vander(2 * (scores - scores[0]) / (np.ptp(scores) or 1) - 1, _DEGREE + 1, True)
+        # Beyond the outer bins' centres a polynomial soon runs wild, so the curve stops near them.
+        centres = averaging @ scores
+        reach = np.diff(centres)[[0, -1]] / 2 if len(centres) > 1 else np.zeros(2)
+        shown = np.flatnonzero(
+            (scores >= centres[0] - reach[0]) & (scores <= centres[-1] + reach[1])
+        )
+        if len(shown) > MAX_SUBGROUPS:
+            even = np.linspace(*scores[shown[[0, -1]]], _GRID_POINTS)
+            shown = np.unique(np.searchsorted(scores, even).clip(max=shown[-1]))
+        starts = np.unique(bins, return_index=True)[1]
+        labels, points = (
+            study.roles.to_values(name, distinct[k]).tolist() for k in (starts, shown)
+        )
+        members = {label: seen[bins[place] == k] for k, label in enumerate(labels)}
+        return cls(members, totals, averaging @ powers, powers[shown], points)
 
     def analyse(self, inquiry: Inquiry, result: Result, run: Callable[[Inquiry], Result]) -> None:
         """Add each subgroup's own result to ``result``, and their estimates side by side."""
