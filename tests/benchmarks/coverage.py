@@ -1,9 +1,9 @@
 """How often do the 95% intervals cover the truth? Prints the study's tables as Markdown.
 
-python -m tests.benchmarks.coverage --store DIR [--designs dative zipf] [--draws 50] [--no-peers]
+python -m tests.benchmarks.coverage --store DIR [--designs dative zipf] [--draws 50]
 
-Each draw's model predictions are kept in DIR. A run that is stopped resumes, and a change to the
-targeting or the variance is tried without fitting a model; empty DIR when the models change.
+Each draw's results are kept in DIR, so a run that is stopped resumes. Empty it after any change.
+With ``--peers``, the designs are run with the other estimators instead, beside the default.
 """
 
 import argparse
@@ -15,8 +15,6 @@ from joblib import Parallel, delayed
 
 from tests.benchmarks.designs import DESIGNS, design
 from tests.benchmarks.draws import KEY, one_draw, peer_draw
-
-PEER_DRAWS = 50
 
 
 def scores(name, table, prefix=""):
@@ -30,8 +28,9 @@ def scores(name, table, prefix=""):
         half_width=(high - low) / 2,
         bias=table[prefix + "estimate"] - truth,
         square=lambda t: t["bias"] ** 2,
+        error=table.get("std_error", np.nan),
     )
-    each = table.groupby(KEY)[["covered", "half_width", "bias", "square"]].mean()
+    each = table.groupby(KEY)[["covered", "half_width", "bias", "square", "error"]].mean()
     band = np.nan
     if "band_low" in table and not prefix:
         inside = (table["band_low"] <= truth) & (truth <= table["band_high"])
@@ -49,12 +48,13 @@ def line(name, estimator, table, prefix=""):
         "Worst": each["covered"].min(),
         "Half-width": each["half_width"].mean(),
         "RMSE": each["rmse"].mean(),
+        "Bias / SE": np.nan if prefix else (each["bias"] / each["error"]).abs().max(),
         "Band": band,
     }
 
 
-def run_draws(args, name, method, n_draws):
-    seeds = range(args.first_seed, args.first_seed + n_draws)
+def run_draws(args, name, method):
+    seeds = range(args.first_seed, args.first_seed + args.draws)
     done = Parallel(args.jobs)(delayed(one_draw)(args.store, name, s, method) for s in seeds)
     return [pd.concat(part, ignore_index=True) for part in zip(*done, strict=True)]
 
@@ -67,49 +67,44 @@ def show(rows):
         print(f"| {' | '.join(cells)} |")
 
 
+def beside_peers(args, name):
+    seeds = range(args.first_seed, args.first_seed + args.draws)
+    rows = []
+    for peers in args.peers:
+        if peers == "paper":
+            rows.append(line(name, 'method="paper"', run_draws(args, name, "paper")[0]))
+            continue
+        draws = (delayed(peer_draw)(args.store, name, seed, peers) for seed in seeds)
+        theirs = pd.concat(Parallel(args.jobs)(draws))
+        rows += [line(name, peer, part) for peer, part in theirs.groupby("peer")]
+    return [*rows, line(name, "default", run_draws(args, name, "robust")[0])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", type=Path, required=True)
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
-    parser.add_argument("--draws", type=int, help="default: 300 for the dative designs, else 100")
+    parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--peers", nargs="+", choices=["glmer", "python", "paper"])
     parser.add_argument("--each", action="store_true", help="also list every contrast")
     args = parser.parse_args()
-    average, overlap, bands, peers, notes = [], [], [], [], []
+    if args.peers:
+        show([row for name in args.designs for row in beside_peers(args, name)])
+        return
+    average, overlap, bands = [], [], []
     for name in args.designs:
-        n_draws = args.draws or (300 if name.startswith("dative") else 100)
-        table, curves = run_draws(args, name, "robust", n_draws)
+        table, curves = run_draws(args, name, "robust")
         average.append(line(name, "default", table))
-        overlap.append(line(name, "overlap", table, "overlap_"))
-        curves = curves.groupby(["Variable", "Curve"], as_index=False).mean()
+        if design(name).has_overlap_truth:
+            overlap.append(line(name, "overlap", table, "overlap_"))
+        curves = curves.groupby("Variable", as_index=False).mean()
         bands += [{"Design": name} | row for row in curves.to_dict("records")]
         if args.each:
-            both = [scores(name, table, prefix)[0] for prefix in ("", "overlap_")]
-            print(name, pd.concat(both, axis=1).round(3).to_string(), sep="\n")
-        if name == "good-overlap":
-            each = scores(name, table)[0]["half_width"]
-            ratios = each / [1.96 * design(name).efficient_error(*key) for key in each.index]
-            notes.append(
-                f"Width over the efficient width: {ratios.min():.3f} to {ratios.max():.3f}"
-            )
-        if name == "dative" and not args.no_peers:
-            n_draws = min(n_draws, PEER_DRAWS)
-            seeds = range(args.first_seed, args.first_seed + n_draws)
-            paper, curves = run_draws(args, name, "paper", n_draws)
-            curves = curves.groupby(["Variable", "Curve"], as_index=False).mean()
-            bands += [{"Design": "dative, paper's method"} | r for r in curves.to_dict("records")]
-            peers.append(line(name, 'method="paper"', paper))
-            theirs = pd.concat(
-                Parallel(args.jobs)(delayed(peer_draw)(args.store, s) for s in seeds)
-            )
-            peers += [line(name, peer, rows) for peer, rows in theirs.groupby("peer")]
-            same = table["variable"].isin(theirs["variable"]) & table["seed"].isin(seeds)
-            peers.append(line(name, "default", table[same].drop(columns="band_low")))
-    for rows in filter(None, (average, peers, overlap, bands)):
+            print(name, scores(name, table)[0].round(3).to_string(), sep="\n")
+    for rows in filter(None, (average, overlap, bands)):
         show(rows)
-    print("", *notes, sep="\n")
 
 
 if __name__ == "__main__":

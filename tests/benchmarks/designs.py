@@ -35,6 +35,7 @@ class Design:
         }
         self.shown = [c for c in rows if not c.startswith("_")]
         self.variables = list(self.shown)
+        self.has_overlap_truth = len(self.shown) == rows.shape[1] < 20
 
     def draw(self, seed):
         rng = np.random.default_rng(seed)
@@ -69,7 +70,7 @@ class Design:
         """The population's propensities, by a model that is not the estimator's: a logistic one
         with all pairwise interactions (main terms past eight levels), fitted to every row."""
         others = self.rows[self.shown].drop(columns=variable)
-        terms = Terms(others, pairs=len(self.factors[variable]) <= 8 and others.shape[1] < 20)
+        terms = Terms(others, pairs=len(self.factors[variable]) <= 8)
         model = LogisticRegression(max_iter=2000)
         model.fit(terms(self.rows), self.rows[variable], self.weights)
         return pd.DataFrame(model.predict_proba(terms(self.rows)), columns=model.classes_)
@@ -81,13 +82,6 @@ class Design:
             weights = weights * g[level] * g[reference] / (g[level] + g[reference])
         gain = self.risk(variable, level) - self.risk(variable, reference)
         return np.average(gain, weights=weights)
-
-    def efficient_error(self, variable, level, reference):
-        """The least standard error that an estimator can have, if rows are independent."""
-        g = self.propensity(variable)
-        q = {k: self.risk(variable, k) for k in (level, reference)}
-        noise = sum(np.mean(q[k] * (1 - q[k]) / g[k]) for k in q)
-        return np.sqrt((noise + np.var(q[level] - q[reference])) / self.n_groups)
 
     @cached_property
     def contrasts(self):
