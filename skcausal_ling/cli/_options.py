@@ -10,8 +10,8 @@ def several(metavar: str = "COL", nargs: str = "+") -> dict:
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a text, Excel, Parquet or R file")
-    parser.add_argument("--outcome", required=True, metavar="COL", help="the construction chosen")
+    parser.add_argument("table", metavar="TABLE", help="a text, spreadsheet, R, SPSS or Stata file")
+    parser.add_argument("--outcome", required=True, metavar="COL", help="the column to explain")
     add = parser.add_argument_group("reading the table (seldom needed)").add_argument
     add("--sheet", metavar="NAME", help="the sheet of a workbook, or data frame of an R file")
     add("--header", type=int, metavar="LINE", help="the line of the column names, counted from 1")

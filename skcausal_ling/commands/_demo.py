@@ -6,18 +6,16 @@ from typing import Any
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from skcausal_ling.cli import build_parser
-from skcausal_ling.commands._classes import add_classes
 from skcausal_ling.commands._console import Console
-from skcausal_ling.commands._explain import Analysis
+from skcausal_ling.commands._explain import note_roles, save, show
 from skcausal_ling.commands._inputs import describe_outcome
 from skcausal_ling.commands._outputs import Outputs
-from skcausal_ling.commands._plan import Plan
 from skcausal_ling.constructions import find_causatives
 from skcausal_ling.corpus import Corpus
 from skcausal_ling.datasets import fetch_dative, make_corpus
 from skcausal_ling.metrics import c_index
-from skcausal_ling.report import Style, curves_table, listed, verdict
+from skcausal_ling.report import Style, curves_table, digest, listed, verdict
+from skcausal_ling.study import classify_words, explain
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -25,31 +23,21 @@ def run(args: Namespace, console: Console) -> None:
     demo(args, Outputs(args, console), console)
 
 
-def _options(args: Namespace, command: str) -> Namespace:
-    """The options of another command, as a user would give them."""
-    shared = ["--seed", str(args.seed), "--jobs", str(args.jobs)]
-    return build_parser().parse_args([*command.split(), *shared])
-
-
-def _explain(table: pd.DataFrame, options: Namespace, console: Console) -> Analysis:
-    return Analysis(Plan.make(table, options, console), options, console)
-
-
 def _dative(args: Namespace, outputs: Outputs, console: Console) -> None:
     dative = fetch_dative()
     table = dative.data.assign(Realization=dative.target, Speaker=dative.groups)
-    options = _options(args, "explain TABLE --outcome Realization --groups Speaker")
-    analysis = _explain(table, options, console)
-    analysis.save(outputs, "the dative data")
+    effects = explain(table, "Realization", groups="Speaker", seed=args.seed, jobs=args.jobs)
+    note_roles(effects, console)
+    save(effects, outputs, "the dative data", console)
     console.heading(
         "REAL DATA: the English datives of Bresnan, Cueni, Nikitina and Baayen (R package "
         "languageR). PP is the prepositional dative. These are Chambaz and Desagulier's Tables 1 "
         "and 2, estimated with this library's defaults and not with the paper's recipe."
     )
-    console.heading("Table 1: the categorical variables")
-    analysis.show()
+    console.heading("Table 1: the effects")
+    show(digest(effects), console)
     console.heading("Table 2: the terms of the two curves (w is the length in words)")
-    console.table(curves_table(analysis.effects))
+    console.table(curves_table(effects))
 
 
 def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
@@ -65,8 +53,7 @@ def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
         f"1. Extraction. Found {len(table):,} causatives "
         f"({describe_outcome(table['construction'])}); {len(truth.frame):,} were planted."
     )
-    options = _options(args, "classes CORPUS TABLE --slot verb --outcome construction")
-    classes = add_classes(corpus, table, "verb", "construction", options, console)
+    classes = classify_words(corpus, table, "verb", random_state=args.seed)
     search, table = classes.search, classes.table
     found = pd.Series(search.mapping_)
     console.heading(
@@ -74,10 +61,8 @@ def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
         "in the dependencies. Agreement with them (adjusted Rand index, at most 1): "
         f"{adjusted_rand_score(truth.classes[found.index], found):.2f}."
     )
-    variables = " ".join([*truth.variables, "verb_class"])
-    command = f"explain TABLE --outcome construction --variables {variables} --adjust"
-    analysis = _explain(table, _options(args, command), console)
-    effects = analysis.effects
+    options = {"variables": [*truth.variables, "verb_class"], "adjust": []}
+    effects = explain(table, "construction", **options, seed=args.seed, jobs=args.jobs)
     weights = listed(f"{name} {weight:.2f}" for name, weight in effects.weights_.items())
     rows = effects.outcome_predictions_
     console.heading(
@@ -89,21 +74,21 @@ def _simulated(args: Namespace, outputs: Outputs, console: Console) -> None:
         "tested on the verbs that the search did not see. By chance, about one interval in twenty "
         "misses the truth."
     )
-    console.table(_beside_truth(analysis, truth, found))
+    console.table(_beside_truth(effects, truth, found))
     console.quiet = False
-    analysis.save(outputs, "a simulated corpus")
+    save(effects, outputs, "a simulated corpus", console)
     console.heading(
         "Next: skcausal-ling demo --report report.html, or skcausal-ling explain --help"
     )
 
 
-def _beside_truth(analysis: Analysis, truth: Any, found: pd.Series) -> pd.DataFrame:
+def _beside_truth(effects: Any, truth: Any, found: pd.Series) -> pd.DataFrame:
     planted = truth.effects.set_index("variable")["effect"]
     # A class that was found stands for its verbs, whichever classes they were planted in.
     rates = truth.classes.map(truth.class_rates).groupby(found).mean()
     style, rows = Style(), []
-    for fitted in [analysis.effects, *analysis.class_effects]:
-        for row in fitted.summary().itertuples():
+    for fitted in [effects, *effects.class_effects_]:
+        for row in fitted.summary().dropna(subset="estimate").itertuples():
             is_class = row.variable not in planted
             true = rates[row.level] - rates[row.reference] if is_class else planted[row.variable]
             levels = " vs ".join(str(x).partition(":")[0] for x in (row.level, row.reference))

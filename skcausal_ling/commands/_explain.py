@@ -1,7 +1,8 @@
 """``skcausal-ling explain``: from a table to effects and a report."""
 
-import warnings
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -10,210 +11,124 @@ import pandas as pd
 from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._inputs import load_table
 from skcausal_ling.commands._outputs import Outputs
-from skcausal_ling.commands._plan import CLASS, HELD_OUT, Plan
-from skcausal_ling.effects import VariableEffects, screen
-from skcausal_ling.report import (
-    BLANK,
-    KINDS,
-    EffectsReport,
-    Style,
-    counted,
-    curves_table,
-    effects_table,
-    findings,
-    latex_file,
-    listed,
-    p_clause,
-    redundancy,
-    subgroup_tables,
-)
+from skcausal_ling.report import EffectsReport, answer_table, counted, digest, latex_file
+from skcausal_ling.roles import is_quantity
+from skcausal_ling.study import column, explain, level, setting
 
-_MAX_REASONS = 8
+# The name of the estimator's method, and what it returned.
+Answer = tuple[str, pd.DataFrame]
+_METHOD_OPTIONS = ("estimand", "weighting", "method")
 
 
 def run(args: Namespace, console: Console) -> None:
-    outputs = Outputs(args, console)
-    plan = Plan.make(load_table(args), args, console)
-    analysis = Analysis(plan, args, console)
-    analysis.save(outputs, Path(args.table).name)
-    analysis.show()
+    outputs, table = Outputs(args, console), load_table(args)
+    questions = list(_questions(table, args))
+    keywords = [*signature(explain).parameters, *_METHOD_OPTIONS]
+    options = {name: value for name, value in vars(args).items() if name in keywords}
+    console.step(f"Estimating effects from a table of {counted(len(table), 'row')} ...")
+    effects = explain(**options | {"table": table})
+    answers = [(name, getattr(effects, name)(*given, **named)) for name, given, named in questions]
+    note_roles(effects, console)
+    save(effects, outputs, Path(args.table).name, console, args.scale, answers)
+    show(_content(effects, args.scale, answers), console)
 
 
-class Analysis:
-    """The effects of the variables, and of any word classes, fitted as the plan says."""
+def _questions(table: pd.DataFrame, args: Namespace) -> Iterator[tuple[str, tuple, dict]]:
+    """The methods to call for the further questions, with their arguments."""
+    if args.distances and not args.by:
+        raise ValueError("--distances compares the subgroups of --by, so it needs that option.")
+    scale = {"scale": args.scale}
+    if args.importance:
+        yield "importance", (), {}
+    if args.interactions:
+        yield "interactions", (), scale
+    for pair in args.interaction or ():
+        yield "interaction", tuple(column(table, "--interaction", name) for name in pair), scale
+    for text in args.contrast or ():
+        name, _, values = setting(table, "--contrast", text)
+        if len(pair := [value.strip() for value in values.split(",")]) != 2:
+            raise ValueError(f"--contrast takes COLUMN=A,B for A against B, got {text!r}.")
+        if (
+            not is_quantity(table[name])
+            or name in (args.categorical or ())
+            or table[name].nunique() < 3
+        ):
+            pair = [level(table[name], "--contrast", value) for value in pair]
+        elif pd.api.types.is_numeric_dtype(table[name]):
+            pair = [_number("--contrast", value) for value in pair]
+        yield "contrasts", (name, [tuple(pair)]), scale
+    for text in args.shift or ():
+        if not any(sign in text for sign in "+-*"):
+            raise ValueError(f"--shift takes COLUMN+N, COLUMN-N or 'COLUMN*N', got {text!r}.")
+        name, sign, size = setting(table, "--shift", text, r"[-+*]")
+        step = _number("--shift", sign.strip("*") + size)
+        yield "shift", (name,), {"multiply" if sign == "*" else "add": step}
+    for name in args.preferences or ():
+        yield "preferences", (column(table, "--preferences", name),), {}
+    if args.distances:
+        yield "subgroup_distances", (), {}
 
-    def __init__(self, plan: Plan, args: Namespace, console: Console) -> None:
-        self.plan, self.args, self.console = plan, args, console
-        console.step(f"Estimating effects from {counted(len(plan.table), 'row')} ...")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Column ")  # `show` lists the flagged columns
-            main = [self._fit_variables()] if plan.variables else []
-            classes = [fit for slot in plan.slots if (fit := self._fit_classes(slot))]
-        if not main and not classes:
-            raise ValueError("No effect is left to estimate.")
-        (self.effects, self.X, self.y), *further = main + classes
-        self.class_effects = [effects for effects, _, _ in further]
-        self.subgroups = subgroup_tables(self.effects, Style(args.scale))
-        if plan.by and not self.subgroups:
-            console.note(
-                f"There are no results within {plan.by}: --by needs another variable with an "
-                "effect to report, and does not apply to word classes."
-            )
 
-    def _fit(self, X: pd.DataFrame, groups: list[str], **settings: Any) -> tuple[Any, Any, Any]:
-        plan, args = self.plan, self.args
-        effects = VariableEffects(
-            categorical=[name for name in plan.categorical if name in X],
-            estimand=args.estimand,
-            pos_label=plan.positive,
-            group_column=groups or None,
-            method=args.method,
-            n_jobs=args.jobs,
-            random_state=args.seed,
-            **settings,
-        )
-        y = plan.table[plan.outcome].loc[X.index].astype(object)  # True stays True beside a gap
-        return effects.fit(X, y), X, y
+def _number(option: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"{option} takes a number such as 3 or 2.5, got {text!r}.") from None
 
-    def _fit_variables(self) -> tuple[Any, Any, Any]:
-        plan, variables = self.plan, self.plan.variables
-        if not self.args.variables:  # Naming a variable would keep it from being set aside.
-            variables = [name for name in variables if not self._is_set_aside(name)]
-        if not variables:
-            raise ValueError("Every column is an id, free text or a copy of the outcome.")
-        # "pronoun" is one of a slot's classes, so holding the class fixed would void this effect.
-        adjust = {
-            name: [other for other in plan.used if other not in (name, slot + CLASS)]
-            for slot in plan.table
-            if (name := f"{slot}_pronominal") in variables and slot + CLASS in plan.used
-        }
-        fit = self._fit(
-            plan.table[plan.used + plan.groups],
-            plan.groups,
-            variables=variables,
-            reference=plan.reference,
-            adjust=adjust or None,
-            weighting=self.args.weighting,
-            by=plan.by,
-        )
-        flags = fit[0].flagged_columns_.query("set_aside")
-        shown = {*variables, *flags["column"], *(slot + CLASS for slot in plan.slots)}
-        if silent := [name for name in plan.used if name not in shown]:
-            why = "" if self.args.variables else " (many levels; --variables would report them)"
-            self.console.note(f"Held fixed but not reported: {listed(silent)}{why}.")
-        return fit
 
-    def _is_set_aside(self, name: str) -> bool:
-        rows = self.plan.table[self.plan.table[self.plan.outcome].notna()]
-        outcome = rows[self.plan.outcome]
-        label = outcome.iloc[0] if self.plan.positive is None else self.plan.positive
-        flag = screen(rows[name], (outcome == label).to_numpy(bool))
-        return flag is not None and flag.set_aside
+def note_roles(effects: Any, console: Console) -> None:
+    """Say what was decided about the columns that are used. The estimator warns of the others."""
+    if not effects.group_names_:
+        console.note("Rows are taken as independent. If speakers or texts recur, use --groups.")
+    flagged = set(effects.flagged_columns_["column"])
+    for row in effects.roles_.itertuples():
+        if row.reason and row.role not in ("set aside", "weights") and row.column not in flagged:
+            console.note(f"{row.column} ({row.role}) {row.reason}.")
 
-    def _fit_classes(self, slot: str) -> tuple[Any, Any, Any] | None:
-        """Test classes on the words that had no part in choosing them, with one vote a word."""
-        plan, name = self.plan, slot + CLASS
-        classified = ~plan.table[name].isin(["unknown", "pronoun", "empty"])
-        rows = plan.table[plan.table[slot + HELD_OUT].isin([True]) & classified].dropna(subset=name)
-        sizes = rows.groupby(name, observed=True)[slot].nunique()
-        if len(sizes) < 2:
-            self.console.note(
-                f"{name} is not tested: that takes words in two classes that had no part in "
-                "choosing them. Run classes again with a larger --hold-out."
-            )
-            return None
-        self.console.note(
-            f"{name} is tested on {counted(sizes.sum(), 'word')} that had no part in choosing the "
-            "classes, with one vote a word."
-        )
-        groups = list(dict.fromkeys([slot, *plan.groups]))[:2]
-        order = sorted(sizes.index, key=lambda label: (len(label.partition(":")[0]), label))
-        X = rows[[column for column in plan.used if column not in groups] + groups]
-        X = X.astype({name: pd.CategoricalDtype(order)})
-        reference = {name: plan.reference.get(name, sizes.idxmax())}
-        return self._fit(X, groups, variables=[name], reference=reference, weighting="group")
 
-    def save(self, outputs: Outputs, source: str) -> None:
-        fits, scale = [self.effects, *self.class_effects], self.args.scale
-        latex = [path for path in outputs.tables if path.suffix.lower() == ".tex"]
-        outputs.add_text(latex_file(self._rounded_tables()), latex)
-        parts = [fit.summary(scale) for fit in fits]
-        if self.subgroups:
-            parts.append(self.effects.subgroups(scale))
-        summary = pd.concat(parts, ignore_index=True)
-        if self.subgroups:
-            summary.insert(1, "subgroup", summary.pop("subgroup"))
-        outputs.add_table(summary, [path for path in outputs.tables if path not in latex])
-        title = f"What favours {self.effects.pos_label_} in {source}?"
-        settings = {"class_effects": self.class_effects, "title": title, "scale": scale}
-        outputs.add_report(
-            lambda: EffectsReport(
-                self.effects, self.X, self.y, notes=self.console.notes, **settings
-            )
-        )
-        outputs.write()
+def _content(effects: Any, scale: str, answers: Sequence[Answer]) -> list:
+    further = [answer_table(effects, name, frame, scale=scale) for name, frame in answers]
+    return [*digest(effects, scale=scale), *further]
 
-    def _rounded_tables(self) -> dict[str, pd.DataFrame]:
-        effects, scale, label = self.effects, self.args.scale, self.effects.pos_label_
-        others = listed([other for other in effects.classes_ if other != label], "or")
-        outcome = f"{self.plan.outcome} = {label} (rather than {others})"
-        tables = {}
-        for fit in [effects, *self.class_effects]:
-            which = "" if fit is effects else f" of {fit.variables[0]}"
-            size = counted(len(fit.outcome_predictions_), "row")
-            caption = f"Effects{which} on the probability of {outcome}, from {size}"
-            tables[caption] = effects_table(fit, scale=scale)
-        caption = f"Terms of the curves for the log odds of {outcome}; w is the variable's value"
-        return tables | {caption: curves_table(effects)} | self.subgroups
 
-    def show(self) -> None:
-        effects, console = self.effects, self.console
-        size = counted(len(effects.outcome_predictions_), "row")
-        if effects.group_column:
-            size += f" in {counted(effects.n_groups_, 'group')}"
-        if n_missing := self.y.isna().sum():
-            size += f"; {n_missing:,} without an outcome left out"
-        console.heading(f"Effects on the probability of {effects.pos_label_} ({size})")
-        self._show_effects(effects)
-        for caption, table in self.subgroups.items():
-            console.heading(caption)
-            console.table(table)
-        for fitted in self.class_effects:
-            test = fitted.joint_tests().iloc[0]
-            console.heading(
-                f"Do the classes of {test['variable']} differ? {p_clause(test['p_value'])}"
-            )
-            self._show_effects(fitted)
-        if len(flags := effects.flagged_columns_.query("set_aside")):
-            reasons = (f"{flag.column} {flag.reason}" for flag in flags.itertuples())
-            console.heading(f"Set aside: {'; '.join(reasons)}.")
-        if warning := redundancy(effects.summary()):
-            console.heading(f"WARNING: {warning} Choose them with --variables A B C --adjust.")
-        for flag in effects.flagged_columns_.query("not set_aside").itertuples():
-            console.heading(
-                f"WARNING: {flag.column} {flag.reason}. If that follows from how it was coded, it "
-                "distorts every effect: recode it, or use --drop."
-            )
+def show(content: list, console: Console) -> None:
+    """Print paragraphs, and tables under their captions."""
+    for part in content:
+        console.heading(part if isinstance(part, str) else part[0])
+        if not isinstance(part, str):
+            console.table(part[1])
 
-    def _show_effects(self, effects: Any) -> None:
-        console, scale = self.console, self.args.scale
-        found, table = findings(effects, scale=scale), effects_table(effects, scale=scale)
-        if len(answered := table[table["p"] != BLANK]):
-            console.table(answered)
-        if "Where both occur" in table:
-            console.heading(
-                "Where the last column is filled, overlap is poor: one level hardly occurs in many "
-                "contexts, so the average leans on the model. Report both figures."
-            )
-        lost = found["kind"] == KINDS[3]
-        for row in found[~lost & found["level"].isna()].itertuples():
-            console.heading(f"{row.sentence} {row.caveat}")
-        if lost.any():
-            console.heading(
-                "No answer for these. To study one, --drop the column that determines it; if that "
-                "holds words, make it the --groups, with --weighting group."
-            )
-            for sentence in found["sentence"][lost][:_MAX_REASONS]:
-                console.say(sentence, "  - ")
-            if lost.sum() > _MAX_REASONS:
-                console.say(f"and {lost.sum() - _MAX_REASONS} more: see --report.", "  - ")
+
+def save(
+    effects: Any,
+    outputs: Outputs,
+    source: str,
+    console: Console,
+    scale: str = "difference",
+    answers: Sequence[Answer] = (),
+) -> None:
+    latex = [path for path in outputs.tables if path.suffix.lower() == ".tex"]
+    if latex:
+        tables = dict(p for p in _content(effects, scale, answers) if not isinstance(p, str))
+        outputs.add_text(latex_file(tables), latex)
+    if others := [path for path in outputs.tables if path not in latex]:
+        outputs.add_table(_all_results(effects, scale, answers), others)
+    outputs.add_report(
+        lambda: EffectsReport(effects, source=source, scale=scale, notes=console.notes)
+    )
+    outputs.write()
+
+
+def _all_results(effects: Any, scale: str, answers: Sequence[Answer]) -> pd.DataFrame:
+    """One long table. Subgroups add the column ``subgroup``, and further questions ``question``."""
+    parts = [fit.summary(scale) for fit in [effects, *effects.class_effects_]]
+    if effects.by is not None:
+        parts.append(effects.subgroups(scale))
+    results = pd.concat(parts, ignore_index=True)
+    if "subgroup" in results:
+        results.insert(1, "subgroup", results.pop("subgroup"))
+    if not answers:
+        return results
+    names, frames = zip(("summary", results), *answers, strict=True)
+    results = pd.concat(frames, keys=names, names=["question", None])
+    return results.reset_index("question").reset_index(drop=True)

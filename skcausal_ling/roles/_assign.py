@@ -221,7 +221,7 @@ def _known_columns(frame: pd.DataFrame, keep: set[Hashable]) -> dict[Hashable, F
             codes[slot] = codes[f"{slot}_noun"] = "lemma"
         codes |= dict.fromkeys(occurrences.bookkeeping_columns(frame), "bookkeeping")
         for name in ("speaker", "document"):  # Too few to be groups, they are compared as levels.
-            if name in frame and frame[name].nunique() < MIN_GROUPS:
+            if name in frame and 1 < frame[name].nunique() < MIN_GROUPS:
                 del codes[name]
     codes |= dict.fromkeys(occurrences.held_out_marks(frame.columns), "held_out_mark")
     return {name: flag(code) for name, code in codes.items() if name in frame and name not in keep}

@@ -12,5 +12,8 @@ __getattr__, __dir__, __all__ = lazy_exports(
         # Word classes
         "_classes": ["classify_words"],
         # From a table to effects
+        "_explain": ["explain"],
+        "_class_effects": ["class_effects"],
     },
+    for_siblings={"_lookup": ["column", "level", "setting"]},
 )
