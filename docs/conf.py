@@ -1,14 +1,32 @@
 """Sphinx settings. Build the site with `sphinx-build -W docs docs/_build`."""
 
+import os
+
 from skcausal_ling import __version__
 
 project, release = "skcausal_ling", __version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx_gallery.gen_gallery",
+]
 exclude_patterns = ["_build"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 default_role = "py:obj"
 html_show_copyright = False
+
+# The examples on real corpora run only where the data are at hand.
+ON_REAL_DATA = "dative_study|dutch_causatives|english_datives"
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "filename_pattern": "." if "SKCAUSAL_LING_DATA" in os.environ else f"^(?!.*({ON_REAL_DATA}))",
+    "capture_repr": (),
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
 
 napoleon_use_ivar = True
 autodoc_typehints = "none"

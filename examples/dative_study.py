@@ -1,13 +1,17 @@
-"""Chambaz and Desagulier's study of the English dative, replicated and then redone.
+"""
+Chambaz and Desagulier's datives, replicated and redone
+=======================================================
 
 Runs in under a minute. The data, 3,263 datives, are Bresnan, Cueni, Nikitina and Baayen's;
 fetch_dative downloads them once, or reads them from the folder SKCAUSAL_LING_DATA.
 """
 
+# %%
 import pandas as pd
 
 from skcausal_ling import SuperLearnerClassifier, VariableEffects
 from skcausal_ling.datasets import fetch_dative
+from skcausal_ling.report import ForestDisplay
 
 # The paper's Tables 1 and 2: each estimate and its 95% interval.
 PUBLISHED = pd.DataFrame(
@@ -45,7 +49,8 @@ def show(title, table):
 dative = fetch_dative()
 data = dative.data, dative.target, dative.groups
 
-# 1. The paper's recipe: its five learners, its estimator, and one vote for each speaker.
+# %%
+# The paper's recipe: its five learners, its estimator, and one vote for each speaker.
 learner = SuperLearnerClassifier("paper", cv=10)
 replica = VariableEffects(outcome_model=learner, method="paper", weighting="group", n_jobs=2)
 ours = replica.fit(*data).summary().set_index(["variable", "level"])
@@ -55,7 +60,8 @@ show("Weights of the learners (the paper: glm 0.22, forest 0.38, polymars 0.40)"
 for name, rows in (("Table 1", table[:15]), ("Table 2", table[15:])):
     show(f"{name}: {rows['agrees'].sum()} of {len(rows)} within the paper's intervals", rows)
 
-# 2. The default estimator, on the same weighting. Where overlap is poor, the average effect rests
+# %%
+# The default estimator, on the same weighting. Where overlap is poor, the average effect rests
 # on extrapolation, and the effect among the contexts that have both levels is the safer finding.
 effects = VariableEffects(weighting="group", n_jobs=2).fit(*data)
 columns = ["estimate", "ci_low", "ci_high", "unsupported"]
@@ -67,3 +73,4 @@ show(
 for length in ("LengthOfTheme", "LengthOfRecipient"):
     curve = effects.curve(length, range(1, 11)).set_index("value")
     show(f"{length}, with simultaneous 95% intervals (the paper's Figure 1)", curve)
+ForestDisplay.from_estimator(effects)
