@@ -77,7 +77,7 @@ class LogOdds:
             product = products(rows.terms[a], rows.terms[b])
             if np.abs(main.beyond_fixed(product)).max(initial=0) < 1e-6:
                 continue
-            model, values = Model(rows, product), rows.encode(b, at)
+            model, values = Model(rows, (a, b)), rows.encode(b, at)
             plain, seen = _difference(model, a, pairs)
             gradients = np.repeat(plain, len(at), axis=1)
             gradients[model.places["product", ""]] = products(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from skcausal_ling.effects._log_odds_priming import fit_with_priming
 from skcausal_ling.learners import (
     Design,
     GLMFit,
@@ -60,12 +61,10 @@ class Rows:
     ) -> None:
         used = np.flatnonzero(~np.isnan(outcome))
         data = {name: _as_array(roles.data[name]) for name in columns}
-        keys = [values[used] for values in (*data.values(), *roles.groups)]
+        keys = [values[used] for values in (*data.values(), *roles.groups, outcome)]
         first, inverse = distinct_rows(keys, len(used))
-        counts, rows = roles.weights[used], used[first]
-        self.weights = np.bincount(inverse, counts)
-        self.y = np.bincount(inverse, counts * outcome[used]) / self.weights
-        self.within = counts @ (outcome[used] - self.y[inverse]) ** 2
+        rows, self.priming = used[first], roles.priming
+        self.y, self.weights = outcome[rows], np.bincount(inverse, roles.weights[used])
         self.values = {name: values[rows] for name, values in data.items()}
         self.groups = [codes[rows] for codes in roles.groups]
 
@@ -156,17 +155,19 @@ class Model:
     The means have a wide prior, since shrinking a confounder biases the effects. Where they are
     part of the answer, ``shrink_means`` estimates their variance too.
 
-    ``places`` has the slices of ``(column, "terms")``, ``("product", "")``, ``(grouping, "means")``
-    and ``(grouping, "levels")``.
+    ``places`` has the slices of ``(column, "terms")``, the ``pair``'s ``("product", "")``,
+    ``(grouping, "means")`` and ``(grouping, "levels")``.
     """
 
     def __init__(
-        self, rows: Rows, product: np.ndarray | None = None, shrink_means: bool = False
+        self, rows: Rows, pair: tuple[Hashable, Hashable] | None = None, shrink_means: bool = False
     ) -> None:
         self.rows, groupings, n = rows, rows.groupings, len(rows.y)
         fixed: dict[tuple[Hashable, str], np.ndarray] = {("intercept", ""): np.ones((n, 1))}
         fixed |= {(name, "terms"): terms for name, terms in rows.terms.items()}
-        fixed |= {} if product is None else {("product", ""): product}
+        self.pair = pair
+        if pair:
+            fixed["product", ""] = products(*(rows.terms[name] for name in pair))
         means = {(g.name, "means"): g.means[g.codes] for g in groupings}
         levels = {(g.name, "levels"): indicators(g.codes, len(g.labels)) for g in groupings}
         self.fixed = np.hstack(list(fixed.values()))
@@ -189,16 +190,14 @@ class Model:
 
     @cached_property
     def logistic(self) -> MixedFit:
-        y, weights = self.rows.y, self.rows.weights
-        return fit_mixed(
-            self.fixed, self.random, y, weights, self.blocks, penalty=self.penalty, avoid_zero=True
-        )
+        data = self.fixed, self.random, self.rows.y, self.rows.weights, self.blocks
+        return fit_with_priming(self, partial(fit_mixed, *data, avoid_zero=True))
 
     @cached_property
     def linear(self) -> GLMFit:
         """The fit to a standardised numeric outcome, with variances as by REML."""
         design, rows = self.random.beside(self.fixed), self.rows
-        options: dict[str, Any] = {"blocks": self.blocks, "within": rows.within, "updates": 30}
+        options: dict[str, Any] = {"blocks": self.blocks, "updates": 30}
         penalty = self.penalty * np.where(self.blocks > 0, 4, 1)  # see RidgeRegressor
         return fit_glm(design, rows.y, rows.weights, family="gaussian", penalty=penalty, **options)
 

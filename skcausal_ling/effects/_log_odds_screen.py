@@ -11,6 +11,7 @@ from scipy import stats
 from scipy.special import expit
 
 from skcausal_ling._progress import progress
+from skcausal_ling.effects._inference import holm
 from skcausal_ling.effects._log_odds_model import FIXED_PENALTY, Model, products
 from skcausal_ling.learners import GLMFit, fit_glm, row_blocks
 
@@ -32,8 +33,7 @@ def screen(models: Sequence[Model], names: Sequence[Hashable]) -> pd.DataFrame:
     table = pd.DataFrame(pairs, columns=["variable_a", "variable_b"], dtype=object)
     table = table.assign(df=df.astype(int), statistic=statistic, p_value=simes)
     table = table.sort_values("p_value", kind="stable", ignore_index=True)
-    holm = table["p_value"] * (table["p_value"].count() - table.index)
-    return table.assign(p_adjusted=holm.cummax().clip(upper=1))
+    return table.assign(p_adjusted=holm(table["p_value"]))
 
 
 def _tests(model: Model, pairs: list[tuple[Hashable, Hashable]]) -> np.ndarray:
@@ -75,6 +75,7 @@ def _tests(model: Model, pairs: list[tuple[Hashable, Hashable]]) -> np.ndarray:
             rows.weights,
             penalty=np.append(np.full(new.shape[1], FIXED_PENALTY), fit.penalty),
             start=np.append(np.zeros(new.shape[1]), fit.coef),
+            offset=fit.eta - fit.design @ fit.coef,
             tol=0.05,
         )
         tests[1, i] = max(_deviance(fit) - _deviance(larger), 0)

@@ -118,9 +118,6 @@ def fit_learner(
     return Fitted(model, classes, n_classes)
 
 
-fit_classifier = fit_learner
-
-
 def _fit_rows(
     model: Any,
     table: Table,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -42,9 +43,10 @@ def fit_mixed(
     blocks: np.ndarray,
     *,
     penalty: np.ndarray,
+    offset: np.ndarray | float = 0.0,
     avoid_zero: bool = False,
 ) -> MixedFit:
-    """Fit ``logit P = fixed @ beta + random @ b``, with ``b`` normal and integrated out.
+    """Fit ``logit P = offset + fixed @ beta + random @ b``, with ``b`` normal and integrated out.
 
     ``blocks`` and ``penalty`` cover the fixed and then the random terms, as in `fit_glm`: a block
     above 0 has a variance to estimate. ``avoid_zero`` puts a weak gamma prior on each standard
@@ -52,8 +54,11 @@ def fit_mixed(
     """
     p = fixed.shape[1]
     design = random.beside(fixed)
-    joint = fit_glm(design, y, weights, penalty=penalty, blocks=blocks, tol=0.1, updates=6)
-    laplace = _Laplace(fixed, random, y, weights, blocks[p:], penalty, avoid_zero, joint.coef[p:])
+    solve = partial(fit_glm, design, y, weights, offset=offset)
+    joint = solve(penalty=penalty, blocks=blocks, tol=0.1, updates=6)
+    laplace = _Laplace(
+        fixed, random, y, weights, blocks[p:], penalty, avoid_zero, joint.coef[p:], offset
+    )
     k = laplace.n_blocks
     sds = laplace.by_block(joint.penalty[p:] ** -0.5) / laplace.by_block(np.ones(random.shape[1]))
 
@@ -88,7 +93,7 @@ def fit_mixed(
         curvatures, axes = np.linalg.eigh((slopes[:, p:] + slopes[:, p:].T) / 2 - ties.T @ shifts)
         shifts = shifts @ axes[:, curvatures > 1e-3] / np.sqrt(curvatures[curvatures > 1e-3])
         covariance = covariance + shifts @ shifts.T
-    joint = fit_glm(design, y, weights, penalty=penalty, start=coef, tol=1e-4)
+    joint = solve(penalty=penalty, start=coef, tol=1e-4)
     converged = bool(np.abs(best.jac).max() < 0.05)
     return MixedFit(
         coef, np.abs(estimate[p:]), covariance, laplace.log_likelihood, converged, modes, joint
@@ -118,10 +123,11 @@ class _Laplace:
         penalty: np.ndarray,
         avoid_zero: bool,
         start: np.ndarray,
+        offset: np.ndarray | float = 0.0,
     ) -> None:
         self.fixed, self.random, self.y, self.weights = fixed, random, y, weights
         self.blocks, self.n_blocks = blocks, blocks.max(initial=0)
-        self.penalty, self.avoid_zero, self.start = penalty, avoid_zero, start
+        self.penalty, self.avoid_zero, self.start, self.offset = penalty, avoid_zero, start, offset
 
     def by_block(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.blocks, values, self.n_blocks + 1)[1:]
@@ -132,7 +138,11 @@ class _Laplace:
         beta, signs = parameters[:p], np.where(parameters[p:] < 0, -1, 1)
         sds = np.maximum(np.abs(parameters[p:]), _LEAST_SD)
         precision = np.where(self.blocks > 0, np.append(1, sds**-2)[self.blocks], self.penalty[p:])
-        options: dict[str, Any] = {"offset": self.fixed @ beta, "start": self.start, "tol": 1e-6}
+        options: dict[str, Any] = {
+            "offset": self.offset + self.fixed @ beta,
+            "start": self.start,
+            "tol": 1e-6,
+        }
         fit = self.modes = fit_glm(random, self.y, self.weights, penalty=precision, **options)
         b = self.start = fit.coef
         factor, mean = fit.factor, expit(fit.eta)

@@ -8,28 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from skcausal_ling.learners._design import Design, indicators
-from skcausal_ling.learners._encoding import Table, cut_points
+from skcausal_ling.learners._encoding import Table
 from skcausal_ling.learners._numbers import NumberScale
 
 MANY_LEVELS = 8  # above this, a factor's levels are shrunk together and do not interact
 INTERCEPT, MAIN, BENDS, PAIRS = range(4)  # blocks of terms; each many-level factor adds one
 _COUPLED_LEVELS = 60  # see Design: penalties need no more exact a count of parameters
-
-
-def is_long_tailed(values: np.ndarray, weights: np.ndarray) -> bool:
-    """Whether values are counts or sizes with a right tail, best read on a log scale."""
-    deviations = values - np.average(values, weights=weights)
-    variance, third = (np.average(deviations**power, weights=weights) for power in (2, 3))
-    return bool(values.min() >= 0 and third > 0.5 * variance**1.5)
-
-
-def log_shift(values: np.ndarray, weights: np.ndarray) -> float:
-    """What to add before taking logs, if there are zeros: 1 for small counts, in any unit."""
-    if values.min() > 0:
-        return 0.0
-    positive = values > 0
-    median = cut_points(values[positive], weights[positive], 2)
-    return float(max(values[positive].min(), *median / 10, 0))
 
 
 class Terms:

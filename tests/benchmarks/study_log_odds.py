@@ -22,6 +22,7 @@ from skcausal_ling import read_table
 from skcausal_ling.effects._log_odds import LogOdds
 from skcausal_ling.effects._preferences import preferences
 from skcausal_ling.roles import assign_roles
+from tests.benchmarks import designs
 from tests.benchmarks.harness import data_dir, rscript
 
 R_SCRIPT = """
@@ -138,13 +139,32 @@ def peer_p_values(design, n_draws, folder):
     return np.array(output.split(), float).reshape(-1, 2)
 
 
+def priming(n_rows, burn_in, n_draws):
+    """Coverage and bias of the three effects beside a column of the speaker's last choice."""
+    design, tables = designs.priming(n_rows, burn_in=burn_in), []
+    effects = {"Sex": ("m", "f", 1.2), "Pronoun": ("yes", "no", -1), "Previous": ("1", "0", 0.6)}
+    for seed in range(n_draws):
+        X, y, speakers = design.draw(seed)
+        fitted = LogOdds(assign_roles(X, y, groups=speakers, priming=["Previous"]))
+        for name, (level, reference, value) in effects.items():
+            table = fitted.contrasts(name, [(level, reference)])
+            bias = (table["estimate"] - value) / table["std_error"]
+            tables.append(table.assign(covered=covered(table, value), bias_in_errors=bias))
+    return pd.concat(tables).groupby("variable")[["covered", "bias_in_errors"]].mean()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=100)
-    parser.add_argument("--designs", nargs="+", default=["dative", "habits", "nerd"])
+    parser.add_argument("--designs", nargs="+", default=["dative", "habits", "nerd", "priming"])
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
     for name in args.designs:
+        if name == "priming":
+            for n_rows, burn_in in [(5, 5), (5, 0), (10, 5), (40, 5)]:
+                table = priming(n_rows, burn_in, args.draws).round(2)
+                print(f"priming, {n_rows} rows a speaker, {burn_in} unrecorded:", table, sep="\n")
+            continue
         with tempfile.TemporaryDirectory() as folder:
             design = truth(name)
             draws = pd.DataFrame([one_draw(design, s, Path(folder)) for s in range(args.draws)])

@@ -143,3 +143,12 @@ def test_the_screen_keeps_its_level_with_many_terms_for_the_rows(rng):
     eta = (X.iloc[:, :10] - 0.5) @ rng.normal(0, 1.2, 10)
     screen = models(X, rng.logistic(size=400) < eta).interactions()
     assert 0.03 < (screen["p_value"] < 0.05).mean() < 0.07
+
+
+def test_a_speakers_habit_is_no_priming(rng):
+    choices = rng.logistic(size=(600, 6)) < rng.normal(0, 1.5, (600, 1))
+    X = pd.DataFrame({"speaker": np.arange(N) // 5, "last": choices[:, :-1].ravel()})
+    fitted = models(X.assign(a=rng.random(N) < 0.5), choices[:, 1:].ravel(), priming=["last"])
+    assert_near(fitted.contrasts("last", YES), 0)
+    assert_near(fitted.interaction("last", "a", YES, [False, True]), 0)
+    assert fitted.interactions()["p_value"].item() > 0.01
