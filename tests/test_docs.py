@@ -1,9 +1,11 @@
 """The code in the README, the docs and the quick examples runs, and the site builds."""
 
+import gzip
 import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -43,10 +45,23 @@ def scratch(tmp_path, monkeypatch):
     plt.close("all")
 
 
+@pytest.fixture
+def texts(data_dir):
+    """A folder of plain text for the tutorial: a third of its corpus, without the annotation."""
+    if not pytest.importorskip("spacy").util.is_package("en_core_web_sm"):
+        pytest.skip("en_core_web_sm is not installed")
+    Path("texts").mkdir()
+    for path in sorted((data_dir / "corpora" / "en_gum").glob("*.conllu.gz"))[::3]:
+        sentences = re.findall(r"^# text = (.*)", gzip.decompress(path.read_bytes()).decode(), re.M)
+        Path("texts", path.name.split(".")[0] + ".txt").write_text("\n\n".join(sentences), "utf-8")
+
+
 @each("page", (page for page in PAGES if BLOCK.search(text(page))))
 def test_the_code_on_a_page_runs(page, request):
     if needs_data(page):
         request.getfixturevalue("data_dir")
+    if 'parse("texts/"' in "".join(BLOCK.findall(text(page))):
+        request.getfixturevalue("texts")
     source, namespace = text(page), {"__name__": "__main__"}
     for block in BLOCK.finditer(source):
         lines_before = "\n" * source.count("\n", 0, block.start(1))
@@ -69,9 +84,15 @@ def test_an_example_without_real_data_runs(example, capsys, monkeypatch):
 
 def test_the_site_builds_without_warnings(tmp_path):
     pytest.importorskip("myst_parser")
-    command = [sys.executable, "-m", "sphinx", "-W", "--keep-going", "-q", ROOT / "docs", tmp_path]
+    pytest.importorskip("sphinx_gallery")
+    # The gallery writes into its source folder. Its examples are run by the test above.
+    for folder in ("docs", "examples"):
+        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("auto_*", "_build"))
+    options = ["-W", "--keep-going", "-q", "-D", "plot_gallery=0"]
+    command = [sys.executable, "-m", "sphinx", *options, "docs", "site"]
     build = subprocess.run(command, capture_output=True, text=True)
     assert build.returncode == 0, build.stderr
-    reference = text(tmp_path / "api.html")
-    for name in ("effects.VariableEffects.summary", "corpus.Corpus", "report.ForestDisplay"):
+    reference = text(tmp_path / "site" / "api.html")
+    assert "rating_experiment" in text(tmp_path / "site" / "auto_examples" / "index.html")
+    for name in ("effects.VariableEffects.summary", "corpus.Corpus", "study.explain"):
         assert f'id="skcausal_ling.{name}"' in reference
