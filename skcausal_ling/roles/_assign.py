@@ -215,16 +215,18 @@ def _group(
 
 def _known_columns(frame: pd.DataFrame, keep: set[Hashable]) -> dict[Hashable, Flag]:
     """Flags for the columns that this library wrote, other than those to ``keep``."""
-    codes: dict[Hashable, str] = {}
+    flags = dict.fromkeys(occurrences.held_out_marks(frame.columns), flag("held_out_mark"))
     if occurrences.is_extracted(frame.columns):
-        for slot in occurrences.phrase_slots(frame):
-            codes[slot] = codes[f"{slot}_noun"] = "lemma"
-        codes |= dict.fromkeys(occurrences.bookkeeping_columns(frame), "bookkeeping")
+        flags |= dict.fromkeys(occurrences.bookkeeping_columns(frame), flag("bookkeeping"))
         for name in ("speaker", "document"):  # Too few to be groups, they are compared as levels.
             if name in frame and 1 < frame[name].nunique() < MIN_GROUPS:
-                del codes[name]
-    codes |= dict.fromkeys(occurrences.held_out_marks(frame.columns), "held_out_mark")
-    return {name: flag(code) for name, code in codes.items() if name in frame and name not in keep}
+                del flags[name]
+        for slot in occurrences.phrase_slots(frame):
+            flags[slot] = flags[f"{slot}_noun"] = flag("lemma")
+        for pair in occurrences.twins(frame.columns):
+            used, spare = pair[::-1] if pair[1] in keep else pair
+            flags[spare] = flag("twin", twin=used)
+    return {name: found for name, found in flags.items() if name in frame and name not in keep}
 
 
 def _reported(

@@ -11,6 +11,7 @@ from skcausal_ling._held_out import CLASS, HELD_OUT, SCALE
 from skcausal_ling.roles._quantities import is_quantity
 
 _PHRASE_COLUMNS = ("_phrase", "_length", "_pronominal", "_definite")
+_TWINS = (("_length", "_characters"), ("_frequency", "_surprisal"))
 _IDS_AND_TEXT = (
     "row_id",
     "reason",
@@ -35,6 +36,13 @@ def bookkeeping_columns(table: pd.DataFrame) -> list[Hashable]:
     positions = [name for slot in slots if (name := f"{slot}_position") in table]
     known = {*_IDS_AND_TEXT, *(name for name in positions if is_quantity(table[name]))}
     return [name for name in table if name in known or str(name).endswith("_phrase")]
+
+
+def twins(columns: pd.Index) -> list[tuple[str, str]]:
+    """Pairs of columns that measure one thing in two ways, the plainer measure first."""
+    stems = dict.fromkeys(str(name).rpartition("_")[0] for name in columns)
+    pairs = [(stem + first, stem + second) for stem in stems for first, second in _TWINS]
+    return [(first, second) for first, second in pairs if first in columns and second in columns]
 
 
 def is_extracted(columns: pd.Index) -> bool:

@@ -20,6 +20,7 @@ _SET_ASIDE = {
     "free_text": "is an id or free text ({values:,} values in {rows:,} rows)",
     "bookkeeping": "says where an occurrence is, or quotes it",
     "lemma": "is a noun's lemma, which fixes whether its phrase is pronominal",
+    "twin": "measures nearly the same as {twin!r}, and each would distort the other's effect",
     "held_out_mark": "marks the words that had no part in choosing the classes",
     "copy": "gives the outcome away: alone it removes {share:.0%} of the log loss",
     "copy_by_gaps": "gives the outcome away: the outcome decides where it is missing",

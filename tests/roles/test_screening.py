@@ -112,6 +112,9 @@ def test_an_extracted_table(X, y):
     )
     expected = ["verb", "theme_length", "theme_definite", "verb_position", "document"]
     assert assign_roles(table, y).variables == expected
+    table["theme_characters"] = 5 * X["Length"] + n % 3
+    assert assign_roles(table, y).flags["theme_characters"].code == "twin"
+    assert assign_roles(table, y, variables="theme_characters").flags["theme_length"].set_aside
     assert "theme" in assign_roles(table, y, variables=["theme"]).data
 
 
