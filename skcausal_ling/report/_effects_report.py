@@ -1,56 +1,58 @@
-"""The report of an analysis of effects."""
+"""The report of an analysis of effects: it asks the estimator, and fills the template."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.utils import check_consistent_length
 
-from skcausal_ling.learners import as_frame, split_off_groups
-from skcausal_ling.metrics import c_index
-from skcausal_ling.report._effect_plots import (
-    MAX_FOREST_ROWS,
-    CurveDisplay,
+from skcausal_ling._progress import progress
+from skcausal_ling.constructions import describe_coding
+from skcausal_ling.report import _tables as tables
+from skcausal_ling.report._answers import answer_table
+from skcausal_ling.report._axes import Display
+from skcausal_ling.report._caveats import EXPLANATIONS, alarms, caveats, set_aside
+from skcausal_ling.report._curve_plots import CurveDisplay, TrendDisplay
+from skcausal_ling.report._digest import class_effects_of
+from skcausal_ling.report._distance_plot import DistanceMapDisplay
+from skcausal_ling.report._findings import findings
+from skcausal_ling.report._interval_plots import (
+    MAX_ROWS,
     ForestDisplay,
-    OverlapDisplay,
+    ImportanceDisplay,
+    InteractionDisplay,
+    PreferenceDisplay,
+    both_ends,
 )
-from skcausal_ling.report._findings import KINDS, findings
-from skcausal_ling.report._html import Html, Picture, Report, alert, bullets, folded, table, tag
-from skcausal_ling.report._methods import assumptions, methods_paragraph
-from skcausal_ling.report._model_plots import ReliabilityDisplay, WeightsDisplay
-from skcausal_ling.report._reading import check_effects, contrast_rows, redundancy, term_rows
-from skcausal_ling.report._regression import logistic_regression
-from skcausal_ling.report._tables import (
-    comparison_table,
-    curves_table,
-    effects_table,
-    subgroup_tables,
-)
-from skcausal_ling.report._wording import Style, counted, listed, p_clause, percent
+from skcausal_ling.report._model_plots import OverlapDisplay, ReliabilityDisplay, WeightsDisplay
+from skcausal_ling.report._page import Picture, Report
+from skcausal_ling.report._reading import check_effects, contrast_rows, styled, term_rows
+from skcausal_ling.report._wording import label
 
-_HEADINGS = {
-    "What makes a difference": "",
-    "Clear only where both levels occur": "These are not corrected for the number of comparisons.",
-    "No clear effect": "This is not “no effect”: the interval says how large one could be.",
-}
-_MAX_OVERLAP_PLOTS = 6
-_MAX_OPEN_NULLS = 10
+# How much of each kind the page shows, the most important first. The estimator has the rest.
+_OPENING_MARKS, _CURVES, _SUBGROUP_PLOTS, _OVERLAP_PLOTS = 16, 12, 6, 2
+_SCREENED, _PAIRS_LISTED, _PAIRS_PLOTTED, _PREFERENCES, _LEVELS_LISTED = 15, 10, 2, 2, 100
 
 
 class EffectsReport(Report):
-    """One self-contained HTML page: findings as sentences, tables, plots, limits and methods.
+    """One self-contained HTML page that answers the questions of a study.
+
+    It opens with the ranking of the variables, their effects and three sentences. Then come counts
+    by level, interactions, preferences, every effect in full, the caveats and the methods.
 
     Parameters
     ----------
     effects : VariableEffects, TMLEEffect or MSMTMLE
         Fitted.
-    X, y, groups
-        What it was fitted to. They serve the logistic regression that is shown for comparison.
-    class_effects : list of fitted effect estimators, default=()
-        Further analyses of word classes, each with the word as its group.
+    X, y, groups : optional
+        Not needed, since the estimator knows its rows.
+    class_effects : list of fitted effect estimators, default=None
+        Further analyses of word classes, each with the word as its group. By default, those that
+        :func:`~skcausal_ling.study.explain` made.
     title : str, default=None
         The page's heading.
+    source : str, default=None
+        The table's name, for the default heading.
     notes : list of str, default=()
         What was done to the data beforehand.
     phrases, scale, confidence
@@ -62,290 +64,238 @@ class EffectsReport(Report):
     >>> from skcausal_ling.datasets import make_alternation
     >>> sim = make_alternation(300, random_state=0)
     >>> effect = TMLEEffect("recipient_access").fit(sim.data, sim.target, groups=sim.groups)
-    >>> report = EffectsReport(effect, sim.data, sim.target, groups=sim.groups)
-    >>> report.html()[:15]
+    >>> EffectsReport(effect).html()[:15]
     '<!DOCTYPE html>'
     """
+
+    _template = "effects.html"
 
     def __init__(
         self,
         effects: Any,
-        X: Any,
-        y: Any,
+        X: Any = None,
+        y: Any = None,
         *,
         groups: Any = None,
-        class_effects: Sequence[Any] = (),
+        class_effects: Sequence[Any] | None = None,
         title: str | None = None,
+        source: str | None = None,
         notes: Sequence[str] = (),
         phrases: Mapping[tuple[Hashable, Any], str] | None = None,
         scale: str = "difference",
         confidence: float = 0.95,
     ) -> None:
-        self._summary = check_effects(effects).summary(scale, confidence)
-        self.effects, self.class_effects = effects, list(map(check_effects, class_effects))
-        self.title = title or f"What favours {effects.pos_label_}?"
-        self.notes, self.phrases, self.style = list(notes), phrases, Style(scale, confidence)
-        self._read_data(X, y, groups)
-        self._curves = term_rows(self._summary)["variable"].unique().tolist()
-        self._pictures = dict(self._plan_pictures())
+        self._summary, self.style = styled(effects, scale, confidence)
+        self.effects, self.notes, self.phrases = effects, list(notes), phrases
+        self.class_effects = list(map(check_effects, class_effects_of(effects, class_effects)))
+        question = f"What shapes {effects.outcome_name_}"
+        if effects.pos_label_ is not None:
+            question = f"What favours {label(effects.pos_label_)}"
+        self.title = title or question + (f" in {source}?" if source else "?")
+        self._pictures, self._parts = {}, {}
+        # The differences carry the caveats and the curves, whatever the scale.
+        self._plain, self._plain_style = styled(effects, confidence=confidence)
+        self._tagged = [self._plain]  # the tables whose caveats the page explains
+        self._importance = effects.importance(confidence)
+        steps = [self._opening, self._interactions, self._preferences, self._effects]
+        steps += [self._subgroups, self._classes, self._mixed_model, self._checks]
+        for step in progress(steps, "Report"):
+            self._parts |= step()
 
-    def _read_data(self, X: Any, y: Any, groups: Any) -> None:
-        effects = self.effects
-        check_consistent_length(X, y)
-        frame, codes = split_off_groups(as_frame(X), groups, effects.group_column)
-        labels = np.asarray(y).ravel()
-        known = ~pd.isna(labels)
-        self._positive = effects.outcome_predictions_["observed"].to_numpy()
-        self._groups = None if codes is None else pd.factorize(codes[known, 0])[0]
-        n_groups = known.sum() if self._groups is None else self._groups.max() + 1
-        same_outcomes = np.array_equal(labels[known] == effects.pos_label_, self._positive)
-        if not same_outcomes or n_groups != effects.n_groups_:
-            raise ValueError("X, y and groups must be those that the estimator was fitted to.")
-        flags = effects.flagged_columns_
-        self._X = frame[known].drop(
-            columns=[row.column for row in flags.itertuples() if row.set_aside]
-        )
-        if not known.all():
-            self.notes.append(f"Left out for having no outcome: {counted((~known).sum(), 'row')}.")
-        self._grouping = "" if codes is None else counted(n_groups, "group")
-        if names := effects.group_column or getattr(groups, "name", None):
-            first, *second = names if isinstance(names, list) else [names]
-            self._grouping += f" ({first}{''.join(f', crossed with {name}' for name in second)})"
+    def _values(self) -> dict[str, Any]:
+        effects, roles = self.effects, self.effects.study_roles_
+        return self._parts | {
+            "effects": effects,
+            "roles": roles,
+            "style": self.style,
+            "plain_style": self._plain_style,
+            "notes": self.notes,
+            "roles_table": tables.roles_table(effects),
+            "gaps": {
+                name: n for name in roles.data if (n := roles.weights @ roles.data[name].isna())
+            },
+            "coding": describe_coding(effects.coding_, list(roles.data)),
+        }
 
-    def _plan_pictures(self) -> Iterator[tuple[str, Picture]]:
-        effects, style = self.effects, self.style
-        for number, fitted in enumerate([effects, *self.class_effects]):
-            summary = fitted.summary(style.scale, style.confidence)
-            if 0 < len(contrast_rows(summary)) <= MAX_FOREST_ROWS:
-                forest = ForestDisplay(summary, pos_label=fitted.pos_label_, **vars(style))
-                yield (
-                    f"classes {number}" if number else "effects",
-                    Picture(forest.figsize, forest.plot),
-                )
-        for name in self._curves:
-            curve = CurveDisplay.prepare(effects, name, None, style.confidence)
-            yield f"curve {name}", Picture(curve.figsize, curve.plot)
-        for name in self._poorest_overlap():
-            overlap = OverlapDisplay(effects.propensities(name), name)
-            yield f"overlap {name}", Picture(overlap.figsize, overlap.plot)
-        if len(effects.weights_) > 1:
-            weights = WeightsDisplay(effects.weights_)
-            yield "weights", Picture(weights.figsize, weights.plot)
-        rows = effects.outcome_predictions_
-        fit = ReliabilityDisplay(
-            rows["observed"], rows["probability"], pos_label=effects.pos_label_
-        )
-        yield "calibration", Picture(fit.figsize, fit.plot)
+    def _show(self, name: str, display: Display) -> str:
+        self._pictures[name] = Picture(display.figsize, display.plot)
+        return name
 
-    def _poor_rows(self) -> pd.DataFrame:
-        return self._summary[self._summary["poor_overlap"] & self._summary["estimate"].notna()]
+    def _ranked(self, names: Any) -> list[Hashable]:
+        """Columns in the order of their importance."""
+        names = list(names)
+        return [name for name in self._importance["variable"] if name in names]
 
-    def _poorest_overlap(self) -> list[Hashable]:
-        worst = contrast_rows(self._poor_rows()).sort_values("unsupported", ascending=False)
-        return worst["variable"].unique().tolist()[:_MAX_OVERLAP_PLOTS]
-
-    def _introduction(self) -> list[Html]:
-        effects, label = self.effects, self.effects.pos_label_
-        others = listed([other for other in effects.classes_ if other != label], "or")
-        within = f" in {self._grouping}" if self._grouping else ""
-        alarms: list[object] = [
-            (tag("b", flag.column), f" {flag.reason}. If that follows from how the column was "
-             "coded, recode or drop it: it distorts every effect below.")
-            for flag in effects.flagged_columns_.itertuples()
-            if not flag.set_aside
-        ]  # fmt: skip
-        alarms += filter(None, [redundancy(self._summary)])
-        if effects.method == "paper":
-            alarms.append(
-                "The paper's method was used. Its intervals are too narrow where overlap is poor."
-            )
-        set_aside = [
-            (tag("b", flag.column), f" was set aside: it {flag.reason}.")
-            for flag in effects.flagged_columns_.itertuples()
-            if flag.set_aside
-        ]
-        return [
-            tag(
-                "p",
-                f"Of {counted(len(self._positive), 'row')}{within}, "
-                f"{percent(self._positive.mean())} have {label} rather than {others}. Each finding "
-                f"says how the probability of {label} changes when one variable changes and the "
-                "other columns stay as they are. A point is a percentage point.",
-            ),
-            alert("Check before you rely on these results", alarms),
-            bullets(set_aside) if set_aside else Html(),
-        ]
-
-    def _sections(self) -> Iterator[tuple[str, list[Html]]]:
-        found = self._findings(self.effects)
-        yield "Findings", _answered(found)
-        yield "Effects", self._contrasts()
-        yield "Curves", self._curve_section()
-        yield f"Within each level of {self.effects.by}", self._subgroups()
-        yield (
-            "Word classes",
-            [part for pair in enumerate(self.class_effects, 1) for part in self._classes(*pair)],
-        )
-        yield "Where the data cannot answer", self._limits(found)
-        yield "Logistic regression", self._regression()
-        yield "The outcome model", self._model()
-        yield (
-            "Assumptions",
-            [bullets((tag("b", a), " ", b) for a, b in assumptions(self._grouping))],
-        )
-        methods = methods_paragraph(self.effects, self._X, self._grouping, bool(self._curves))
-        source = (
-            "Chambaz, A. and Desagulier, G. 2014. Predicting is not explaining: targeted learning "
-            "of the dative alternation. hal-01073005."
-        )
-        yield "Methods", [tag("p", methods), tag("p", source)]
-        yield "Notes on the data", [bullets(self.notes)] if self.notes else []
+    def _forest(self, name: str, rows: pd.DataFrame) -> None:
+        rows, style = contrast_rows(rows), self.style
+        if 0 < len(rows) <= MAX_ROWS:
+            self._show(name, ForestDisplay(rows, scale=style.scale, confidence=style.confidence))
 
     def _findings(self, effects: Any) -> pd.DataFrame:
-        return findings(effects, phrases=self.phrases, **vars(self.style))
+        options = {"scale": self.style.scale, "confidence": self.style.confidence}
+        return findings(effects, phrases=self.phrases, **options)
 
-    def _contrasts(self) -> list[Html]:
-        if contrast_rows(self._summary).empty:
-            return []
-        caption = (
-            f"Each level against its reference, with its {self.style.ci}. An interval that "
-            "crosses the vertical line is compatible with no effect."
+    def _opening(self) -> dict[str, Any]:
+        effects, importance, style = self.effects, self._importance, self.style
+        if len(importance) > 1:
+            top = ImportanceDisplay(importance[:_OPENING_MARKS], confidence=style.confidence)
+            self._show("ranking", top)
+        ranks = dict(zip(importance["variable"], importance["rank"], strict=True))
+        rows = contrast_rows(self._summary).dropna(subset="estimate")
+        rows = rows.iloc[rows["variable"].map(ranks).argsort(kind="stable")]
+        line = rows.groupby(["variable", "level"], sort=False).ngroup()
+        first = rows[line < max(_OPENING_MARKS / max(0.42 * rows["outcome"].nunique(), 1), 2)]
+        self._forest("main effects" if len(first) < len(rows) else "effects", first)
+        found = self._findings(effects)
+        # The headline is the largest firm effect of the most important variable that has one.
+        clear = found[found["kind"] == "effect"]
+        order = pd.DataFrame(
+            {"tags": clear["tags"].map(bool), "rank": clear["variable"].map(ranks)}
         )
-        return [
-            self._figure("effects", caption),
-            table(effects_table(self.effects, **vars(self.style)), latex=True),
-        ]
+        tests = effects.joint_tests().dropna(subset="p_value")
+        is_clear = tests["p_adjusted"] < style.alpha
+        return {
+            "importance": importance,
+            "ranking": answer_table(effects, "importance", importance, confidence=style.confidence),
+            "findings": found,
+            "headline": next(
+                clear.loc[order.sort_values(["tags", "rank"]).index].itertuples(), None
+            ),
+            "clear": self._ranked(tests["variable"][is_clear]),
+            "unclear": self._ranked(tests["variable"][~is_clear]),
+            "unanswered": [
+                n for n in effects.study_roles_.variables if n not in set(tests["variable"])
+            ],
+            "alarms": alarms(effects, self._plain),
+            "set_aside": set_aside(effects),
+            "counts": tables.counts_table(effects, self._plain_style),
+        }
 
-    def _subgroups(self) -> list[Html]:
-        tables = subgroup_tables(self.effects, self.style).items()
-        return [x for title, rows in tables for x in (tag("p", f"{title}."), table(rows, True))]
+    def _interactions(self) -> dict[str, Any]:
+        effects, confidence = self.effects, self.style.confidence
+        answered = self._plain.dropna(subset="estimate")["variable"]
+        candidates = self._ranked([*answered, *effects.study_roles_.by])
+        names, pairs = candidates[:_SCREENED], []
+        scale = "log_odds" if self.style.measure == "probability" else "difference"
+        screen = _if_possible(effects.interactions, scale, names) if names[1:] else None
+        if screen is None or not len(screen := screen.dropna(subset="p_value")):
+            return {"interactions": None}
+        clear = screen[screen["p_adjusted"] < self.style.alpha]
+        for a, b in clear[["variable_a", "variable_b"]].to_numpy()[:_PAIRS_PLOTTED]:
+            rows = _if_possible(effects.interaction, a, b, scale, confidence)
+            if rows is not None and len(rows) <= MAX_ROWS:
+                display = InteractionDisplay(rows, by=b, confidence=confidence)
+                pairs.append(self._show(f"interaction {a} {b}", display))
+        listed = screen[: max(len(clear), _PAIRS_LISTED)]
+        about = {"scale": scale, "n_tested": len(screen), "n_clear": len(clear), "pictures": pairs}
+        about |= {"among": len(names) if len(names) < len(candidates) else None}
+        return {"interactions": about | {"table": answer_table(effects, "interactions", listed)}}
 
-    def _curve_section(self) -> list[Html]:
-        if not self._curves:
-            return []
-        explanation = (
-            "Each curve sets one number to each value in turn and keeps the rest of every row. Its "
-            "band holds for the whole curve at once. The dots are each value's own estimate, and "
-            "the bars show how much each value counts. The rarest values are not drawn."
+    def _preferences(self) -> dict[str, Any]:
+        effects, roles, confidence = self.effects, self.effects.study_roles_, self.style.confidence
+        words = self._ranked(
+            name
+            for name, found in roles.remarks.items()
+            if any(f.code == "many_levels" for f in found)
         )
-        figures = (self._figure(f"curve {name}", "") for name in self._curves)
-        terms = table(curves_table(self.effects, confidence=self.style.confidence), latex=True)
-        return [
-            tag("p", explanation),
-            tag("div", *figures, class_="grid"),
-            folded("The terms of the curves (w is the value)", terms),
-        ]
+        columns = list(dict.fromkeys([*words[:1], *roles.group_names, *words]))
+        shown = []
+        for column in columns[:_PREFERENCES]:
+            rows = _if_possible(effects.preferences, column, confidence)
+            if rows is None or not len(rows):
+                continue
+            outcomes, pictures = rows["outcome"].unique(), []
+            for outcome in outcomes[:4]:
+                options = {"outcome": outcome, "n_levels": 20 if len(outcomes) == 1 else 10}
+                display = PreferenceDisplay(rows, column=column, confidence=confidence, **options)
+                name = f"preferences {column}" + f" {label(outcome)}" * (len(outcomes) > 1)
+                pictures.append(self._show(name, display))
+            ends = both_ends(rows, _LEVELS_LISTED // len(outcomes))
+            table = answer_table(effects, "preferences", ends, confidence=confidence, column=column)
+            shown.append({"pictures": pictures, "table": table, "is_whole": len(ends) == len(rows)})
+        return {"preferences": shown, "more_preferences": columns[_PREFERENCES:]}
 
-    def _classes(self, number: int, fitted: Any) -> list[Html]:
-        test, found = fitted.joint_tests().iloc[0], self._findings(fitted)
-        verdict = "differ" if test["p_value"] < self.style.alpha else "do not clearly differ"
-        text = (
-            f"A class is known by its words, so each of {counted(fitted.n_groups_, 'word')} "
-            f"({counted(len(fitted.outcome_predictions_), 'row')}) has one vote here."
-        )
-        if pd.notna(test["p_value"]):
-            text += f" Taken together, the classes {verdict} ({p_clause(test['p_value'])})."
-        return [
-            tag("h3", test["variable"]),
-            tag("p", text),
-            self._figure(f"classes {number}", "Each class against the reference."),
-            table(effects_table(fitted, **vars(self.style)), latex=True),
-            folded("As sentences", _sentences(found)),
-        ]
+    def _effects(self) -> dict[str, Any]:
+        effects, style = self.effects, self.style
+        if "effects" not in self._pictures:
+            self._forest("effects", self._summary)
+        curves = self._ranked(term_rows(self._plain)["variable"])
+        for name in curves[:_CURVES]:
+            self._show(f"curve {name}", CurveDisplay.prepare(effects, name, None, style.confidence))
+        by_label = None
+        if style.measure == "mean_rank":
+            shares = replace(style, measure="probability", outcome=None)
+            rows = contrast_rows(shares.select(effects.summary(confidence=style.confidence)))
+            by_label = tables.comparisons_table(rows, shares)
+        return {
+            "table": tables.comparisons_table(contrast_rows(self._summary), style, effects.n_rows_),
+            "by_label": by_label,
+            "curves": curves,
+            "terms": tables.curves_table(effects, confidence=style.confidence),
+            "sensitivity": tables.sensitivity_tables(effects, style.confidence),
+        }
 
-    def _limits(self, found: pd.DataFrame) -> list[Html]:
-        lost, poor = found[found["kind"] == KINDS[3]], self._poor_rows()
-        lost = lost[~lost["sentence"].str.contains("was set aside: the column", regex=False)]
-        parts = []
-        if len(lost):
-            explanation = (
-                "The table holds no rows that differ in these respects alone. To study one, leave "
-                "out the column that determines it, or merge levels."
+    def _subgroups(self) -> dict[str, Any]:
+        effects, by = self.effects, tables.by_name(self.effects)
+        if not by:
+            return {"subgroups": None}
+        rows, style = tables.subgroup_rows(effects, self.style)
+        self._tagged.append(rows)
+        compared, pictures, is_smooth = contrast_rows(rows), [], "band_low" in rows
+        options: dict[str, Any] = {"by": by, "scale": style.scale, "confidence": style.confidence}
+        for name in self._ranked(compared["variable"])[:_SUBGROUP_PLOTS]:
+            if len(own := compared[compared["variable"] == name]) <= MAX_ROWS or is_smooth:
+                display = (TrendDisplay if is_smooth else InteractionDisplay)(own, **options)
+                pictures.append(self._show(f"{name} by {by}", display))
+        distances = _if_possible(effects.subgroup_distances, style.confidence)
+        if distances is not None:
+            if (display := _if_possible(DistanceMapDisplay, distances)) is not None:
+                self._show("map", display)
+            distances = answer_table(
+                effects, "subgroup_distances", distances, confidence=style.confidence
             )
-            parts += [tag("h3", "Not identified"), tag("p", explanation), _sentences(lost)]
-        if len(poor):
-            explanation = (
-                "In some contexts one level hardly ever occurs, so there are no rows to compare. "
-                "The average over all contexts then leans on the model. The effect where both "
-                "levels occur answers a narrower question, on firmer ground: report both."
-            )
-            rows = pd.concat([contrast_rows(poor), term_rows(poor).drop_duplicates("variable")])
-            levels = [
-                "curve" if pd.isna(row.reference) else f"{row.level} vs {row.reference}"
-                for row in rows.itertuples()
-            ]
-            columns = {
-                "Variable": rows["variable"],
-                "Comparison": levels,
-                "Contexts without both": rows["unsupported"].map(percent),
-                "Effective rows": rows["effective_rows"].map("{:,.0f}".format),
-                "Chiefly because of": rows["overlap_limited_by"],
-            }
-            figures = (self._figure(f"overlap {name}", "") for name in self._poorest_overlap())
-            reading = "Below, a comparison is possible where bars stand on both sides of the axis."
-            parts += [
-                tag("h3", "Poor overlap"),
-                tag("p", explanation),
-                table(pd.DataFrame(columns)),
-            ]
-            if self._poorest_overlap():
-                parts += [tag("p", reading), tag("div", *figures, class_="grid")]
-        scope = "Word classes aside, every" if self.class_effects else "Every"
-        return parts or [tag("p", f"{scope} effect is identified, and none has poor overlap.")]
+        about = {"by": by, "is_smooth": is_smooth, "pictures": pictures, "distances": distances}
+        return {"subgroups": about | {"tables": tables.subgroup_tables(effects, rows, style)}}
 
-    def _regression(self) -> list[Html]:
-        style = Style(confidence=self.style.confidence)
-        summary = self.effects.summary(confidence=style.confidence)
-        references = {row.variable: row.reference for row in contrast_rows(summary).itertuples()}
-        fit = logistic_regression(
-            self._X, self._positive, self._groups, references, style.confidence
-        )
-        errors = "clustered by group" if self._grouping else "the usual ones"
-        explanation = (
-            "For comparison: one main-terms logistic regression on all columns, in which every row "
-            f"counts equally. Standard errors are {errors}, and brackets hold {style.ci}s. "
-            "Its odds ratios are also turned into points (average marginal effects). It assumes "
-            "that log odds add up and that numbers act in straight lines, which buys narrower "
-            "intervals and an answer even where no rows support one. A dash marks a term that it "
-            "cannot estimate."
-        )
-        rows = comparison_table(summary, fit, style)
-        return [tag("p", explanation), table(rows, latex=True)] if len(rows) else []
+    def _classes(self) -> dict[str, Any]:
+        classes = []
+        for number, fitted in enumerate(self.class_effects, 1):
+            summary, style = styled(fitted, self.style.scale, self.style.confidence)
+            self._forest(f"classes {number}", summary)
+            self._tagged.append(styled(fitted)[0])
+            table = tables.comparisons_table(contrast_rows(summary), style)
+            classes.append({"fit": fitted, "test": fitted.joint_tests().iloc[0], "table": table})
+        return {"classes": classes}
 
-    def _model(self) -> list[Html]:
-        probability = self.effects.outcome_predictions_["probability"]
-        correct = np.mean((probability > 0.5) == self._positive)
-        baseline = max(self._positive.mean(), 1 - self._positive.mean())
-        rows = "that it did not see" if self.effects.method == "robust" else "that it was fitted to"
-        text = (
-            f"On rows {rows}, the model behind the effects has a concordance index C of "
-            f"{c_index(self._positive, probability):.2f} (0.5 is chance), and predicts "
-            f"{percent(correct)} of choices. Guessing the commoner one gets {percent(baseline)}."
-        )
-        figures = (
-            self._figure("calibration", "Dots near the diagonal mean trustworthy probabilities."),
-            self._figure("weights", "How much each learner contributes."),
-        )
-        return [tag("p", text), tag("div", *figures, class_="grid")]
+    def _mixed_model(self) -> dict[str, Any]:
+        if self.effects.classes_ is None or self.style.scale == "log_odds":
+            return {"mixed": None}
+        rows, style = styled(self.effects, "log_odds", self.style.confidence)
+        rows = contrast_rows(rows).dropna(subset="estimate").assign(status="ok")
+        return {"mixed": tables.comparisons_table(rows, style) if len(rows) else None}
+
+    def _checks(self) -> dict[str, Any]:
+        effects, rows = self.effects, self._plain
+        poor = rows[rows["poor_overlap"] & rows["estimate"].notna() & (rows["kind"] == "level")]
+        worst = poor.sort_values("unsupported", ascending=False)["variable"].unique()
+        overlaps = [
+            self._show(f"overlap {name}", OverlapDisplay(effects.propensities(name), name))
+            for name in worst[:_OVERLAP_PLOTS]
+        ]
+        self._show("calibration", ReliabilityDisplay.prepare(effects))
+        if len(effects.weights_) > 1:
+            self._show("weights", WeightsDisplay(effects.weights_))
+        return {
+            "caveats": caveats(*self._tagged),
+            "explanations": EXPLANATIONS,
+            "overlap": tables.overlap_table(rows),
+            "overlap_pictures": overlaps,
+        }
 
 
-def _answered(found: pd.DataFrame) -> list[Html]:
-    parts = []
-    for kind, (heading, remark) in zip(KINDS, _HEADINGS.items(), strict=False):
-        if len(rows := found[found["kind"] == kind]):
-            sentences = _sentences(rows)
-            if kind == KINDS[2] and len(rows) > _MAX_OPEN_NULLS:
-                sentences = folded(f"{len(rows)} comparisons", sentences)
-            parts += [tag("h3", heading), tag("p", remark) if remark else Html(), sentences]
-    return parts or [tag("p", "The data identify none of the effects; the reasons follow.")]
-
-
-def _sentences(found: pd.DataFrame) -> Html:
-    return bullets(
-        (
-            tag("b", row.subject),
-            row.sentence.removeprefix(row.subject),
-            tag("span", row.caveat, class_="caveat") if row.caveat else "",
-        )
-        for row in found.itertuples()
-    )
+def _if_possible(question: Callable[..., Any], *arguments: Any) -> Any:
+    """The answer, or None where the estimator refuses a question that these data cannot bear."""
+    try:
+        return question(*arguments)
+    except ValueError:
+        return None

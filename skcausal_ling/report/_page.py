@@ -19,7 +19,7 @@ from skcausal_ling import __version__
 from skcausal_ling.report._cells import as_cells, figure_columns
 from skcausal_ling.report._export import write_files
 from skcausal_ling.report._latex import to_latex
-from skcausal_ling.report._wording import counted, listed, number, p_clause, percent
+from skcausal_ling.report._wording import counted, label, listed, number, p_clause, percent
 
 # Without a date, the same figure is the same file.
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -35,7 +35,17 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = [as_cells, figure_columns, to_latex, counted, listed, number, p_clause, percent]
+    helpers = [
+        as_cells,
+        figure_columns,
+        to_latex,
+        counted,
+        label,
+        listed,
+        number,
+        p_clause,
+        percent,
+    ]
     environment.filters |= {helper.__name__: helper for helper in helpers} | {"slug": _slug}
     environment.globals |= {"versions": _versions, "zip": zip}
     return environment

@@ -1,44 +1,47 @@
 """Tables of effects, rounded and headed as a journal prints them."""
 
-from functools import partial
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skcausal_ling.report._caveats import tags
 from skcausal_ling.report._reading import (
-    check_effects,
     contrast_rows,
     curve_at,
-    on_fewer_rows,
+    curves_without_range,
+    of_outcome,
     shows_overlap,
+    styled,
     term_rows,
     usual_range,
 )
 from skcausal_ling.report._wording import (
     BLANK,
-    SCALE_NAMES,
     Style,
+    label,
     number,
     p_number,
-    quantity,
-    ratio,
+    percent,
     span,
+    versus,
 )
 
 
 def effects_table(
     effects: Any, *, scale: str = "difference", confidence: float = 0.95
 ) -> pd.DataFrame:
-    """The comparisons of levels as a table of text: Chambaz and Desagulier's Table 1.
+    """The comparisons of levels, and of each number's high and low value, as a table of text.
 
-    Differences are in percentage points. Where overlap is poor, a last column adds the effect
-    among the contexts in which both levels occur. Where a variable has missing values, a column
-    gives the number of rows behind each effect.
+    Differences in probability are in percentage points; for ordered labels they are in mean ranks.
+    Further columns appear where they are needed: the label, if there are several; the rows behind
+    each effect, if values are missing; the effect where both levels occur, if overlap is poor; and
+    any caveat.
 
     Parameters
     ----------
-    effects : VariableEffects or TMLEEffect
+    effects : VariableEffects, TMLEEffect or MSMTMLE
         Fitted.
     scale, confidence
         As in the estimator's ``summary``.
@@ -51,25 +54,39 @@ def effects_table(
     >>> list(effects_table(TMLEEffect("modality").fit(sim.data, sim.target)))
     ['Variable', 'Comparison', 'Effect (points)', '95% CI', 'p', 'Adjusted p']
     """
-    style = Style(scale, confidence)
-    rows = contrast_rows(check_effects(effects).summary(scale, confidence))
-    title = "Effect (points)" if scale == "difference" else SCALE_NAMES[scale].capitalize()
-    table = _labels(rows).assign(
-        **_row_counts(effects, rows),
-        **{
-            title: [style.effect(value) for value in rows["estimate"]],
-            style.ci: list(map(style.interval, rows["ci_low"], rows["ci_high"])),
-            "p": list(map(p_number, rows["p_value"])),
-            "Adjusted p": list(map(p_number, rows["p_adjusted"])),
-        },
-    )
-    if (beside := shows_overlap(rows)).any():
-        table["Where both occur"] = _with_interval(rows, "overlap_", style).where(beside.array, "")
-    return table
+    summary, style = styled(effects, scale, confidence)
+    return comparisons_table(contrast_rows(summary), style, effects.n_rows_)
+
+
+def comparisons_table(
+    rows: pd.DataFrame, style: Style, n_rows: int = 0, within: str = "Within"
+) -> pd.DataFrame:
+    """Any rows like a summary's. ``within`` heads their subgroups, if they have any."""
+    columns = _naming(rows, style)
+    if "subgroup" in rows:
+        columns[within] = map(label, rows["subgroup"])
+    if "n_rows" in rows and (rows["estimate"].notna() & (rows["n_rows"] < n_rows)).any():
+        columns["Rows"] = map("{:,}".format, rows["n_rows"])
+    title = f"Effect ({style.unit})" if style.scale == "difference" else style.unit.capitalize()
+    columns[title] = map(style.effect, rows["estimate"])
+    columns[style.ci] = map(style.interval, rows["ci_low"], rows["ci_high"])
+    headings = {"p_value": "p", "p_adjusted": "Adjusted p", "p_difference": "p for a difference"}
+    for name, heading in headings.items():
+        if name == "p_value" or (name in rows and rows[name].notna().any()):
+            columns[heading] = map(p_number, rows[name])
+    tagged = tags(rows)
+    if "subgroup" not in rows and (beside := shows_overlap(rows)).any():
+        shared = with_interval(rows, style.effect, "overlap_")
+        columns["Where both occur"] = np.where(beside, shared, "")
+    if any(tagged):
+        columns["Caveat"] = map(", ".join, tagged)
+    return text_table(columns)
 
 
 def curves_table(effects: Any, *, confidence: float = 0.95) -> pd.DataFrame:
-    """The terms of the curves, in log odds, as a table of text: Chambaz and Desagulier's Table 2.
+    """The terms of the curves as a table of text: Chambaz and Desagulier's Table 2.
+
+    They are in log odds for a probability, and otherwise in the outcome's unit.
 
     Parameters
     ----------
@@ -86,105 +103,153 @@ def curves_table(effects: Any, *, confidence: float = 0.95) -> pd.DataFrame:
     >>> curves_table(MSMTMLE("theme_length", degree=2).fit(sim.data, sim.target))["Term"].tolist()
     ['1', 'w', 'w^2']
     """
-    rows = term_rows(check_effects(effects).summary(confidence=confidence))
+    summary, style = styled(effects, confidence=confidence)
+    rows = term_rows(summary)
     shown = rows[["estimate", "ci_low", "ci_high"]].map(number, spec="#.3g")
-    columns = {
-        "Variable": map(str, rows["variable"]),
-        "Term": rows["level"],
-        **_row_counts(effects, rows),
-        "Log odds": shown["estimate"],
-        Style(confidence=confidence).ci: map(span, shown["ci_low"], shown["ci_high"]),
-        "p": map(p_number, rows["p_value"]),
-    }
-    return pd.DataFrame({name: list(cells) for name, cells in columns.items()})
+    columns = _naming(rows, style, "Term", lambda row: row.level)
+    if (rows["n_rows"] < effects.n_rows_).any():
+        columns["Rows"] = map("{:,}".format, rows["n_rows"])
+    columns["Log odds" if style.in_points else "Coefficient"] = shown["estimate"]
+    columns[style.ci] = map(span, shown["ci_low"], shown["ci_high"])
+    return text_table(columns | {"p": map(p_number, rows["p_value"])})
 
 
-def subgroup_tables(effects: Any, style: Style) -> dict[str, pd.DataFrame]:
-    """The comparisons and the curves within each level of ``by``, under their captions."""
-    if effects.by is None:
-        return {}
-    rows = effects.subgroups(style.scale, style.confidence)
-    outcome, within = f"probability of {effects.pos_label_}", f"within each level of {effects.by}"
-    comparisons = _subgroup_contrasts(effects, contrast_rows(rows), style)
-    curves = _subgroup_curves(effects, rows[rows["reference"].isna()], style)
+def subgroup_rows(effects: Any, style: Style) -> tuple[pd.DataFrame, Style]:
+    """The rows of ``subgroups`` that are shown. They have no log odds, so those become points."""
+    if style.scale == "log_odds":
+        style = styled(effects, confidence=style.confidence)[1]
+    return style.select(effects.subgroups(style.scale, style.confidence)), style
+
+
+def subgroup_tables(effects: Any, rows: pd.DataFrame, style: Style) -> dict[str, pd.DataFrame]:
+    """The comparisons and the curves within the subgroups, under their captions."""
+    by, compared = by_name(effects), contrast_rows(rows)
+    where, curves = f"within each level of {by}", curves_without_range(rows)
+    parts = compared.groupby(["variable", "level", "outcome"], sort=False)
+    if "band_low" in rows:
+        place, last = parts.cumcount(), parts["variable"].transform("size") - 1
+        where, curves = f"at three points along {by}", curves[:0]
+        compared = compared[(place == 0) | (place == last // 2) | (place == last)]
+    else:
+        compared = compared.iloc[parts.ngroup().argsort(kind="stable")]
     tables = {
-        f"Effects on the {outcome} ({SCALE_NAMES[style.scale]}), {within}": comparisons,
-        f"The {outcome} at a low and a high value, {within}": curves,
+        f"Effects on {style.target} ({style.scale_name}), {where}": comparisons_table(
+            compared, style, effects.n_rows_, by
+        ),
+        f"Values of {style.target} at both ends of each curve, {where}": _curve_ends(
+            effects, curves, style
+        ),
     }
     return {caption: table for caption, table in tables.items() if len(table)}
 
 
-def _subgroup_contrasts(effects: Any, rows: pd.DataFrame, style: Style) -> pd.DataFrame:
-    table = _labels(rows)
-    table[f"Within {effects.by}"] = list(map(str, rows["subgroup"]))
-    table["Rows"] = list(map("{:,}".format, rows["n_rows"]))
-    table[f"Effect ({style.ci})"] = _with_interval(rows, "", style)
-    table["Overlap"] = ["poor" if poor else "" for poor in rows["poor_overlap"]]
-    table["p for a difference"] = list(map(p_number, rows["p_difference"]))
-    return table.iloc[
-        table.groupby(["Variable", "Comparison"], sort=False).ngroup().argsort(kind="stable")
-    ]
-
-
-def _subgroup_curves(effects: Any, rows: pd.DataFrame, style: Style) -> pd.DataFrame:
+def _curve_ends(effects: Any, rows: pd.DataFrame, style: Style) -> pd.DataFrame:
     """Each subgroup's curve at the ends of the variable's usual range, as far as it reaches."""
     cells = []
-    curves = rows[rows["variable"].isin(term_rows(effects.summary())["variable"])]
-    for row in curves.drop_duplicates(["variable", "subgroup"]).itertuples():
-        ends = [BLANK] * 3
-        if pd.notna(row.estimate):
-            curve = partial(
-                curve_at, effects, row.variable, confidence=style.confidence, subgroup=row.subgroup
-            )
-            reach = curve(None)["value"].agg(["min", "max"])
-            low, high = usual_range(effects.probabilities(row.variable), 0.9)
-            points = curve(np.clip([low, high], *reach), simultaneous=False)
-            ends = [span(*(quantity(value, high - low) for value in points["value"]))] + [
-                f"{p.estimate:.0%} ({p.ci_low:.0%} to {p.ci_high:.0%})" for p in points.itertuples()
-            ]
-        overlap = "poor" if row.poor_overlap else ""
-        cells.append([str(row.variable), str(row.subgroup), f"{row.n_rows:,}", *ends, overlap])
-    names = ["Values", f"At the low one ({style.ci})", f"At the high one ({style.ci})", "Overlap"]
-    return pd.DataFrame(cells, columns=["Variable", f"Within {effects.by}", "Rows", *names])
+    for row in rows.itertuples():
+        options = {"confidence": style.confidence, "subgroup": row.subgroup, "simultaneous": False}
+        reach = curve_at(effects, row.variable, None, **options)["value"]
+        usual = usual_range(effects.probabilities(row.variable), 0.9)
+        ends = [min(max(end, reach.min()), reach.max()) for end in usual]
+        points = of_outcome(curve_at(effects, row.variable, ends, **options), row.outcome)
+        cells.append([span(*map(label, ends)), *with_interval(points, style.mean)])
+    names = ["Values", f"At the low one ({style.ci})", f"At the high one ({style.ci})"]
+    columns = _naming(rows, style, by_name(effects), lambda row: label(row.subgroup))
+    columns |= {"Rows": map("{:,}".format, rows["n_rows"])}
+    columns |= dict(pd.DataFrame(cells, columns=names).items())
+    return text_table(columns | {"Caveat": map(", ".join, tags(rows))})
 
 
-def comparison_table(summary: pd.DataFrame, regression: pd.DataFrame, style: Style) -> pd.DataFrame:
-    """Targeted differences beside a regression's, for the variables and levels of ``summary``."""
-    one_term = term_rows(summary).drop_duplicates("variable")
-    asked = summary.loc[contrast_rows(summary).index.union(one_term.index)]
-    places = {key: place for place, key in enumerate(_keys(regression))}
-    fitted = regression.reindex([places.get(key, -1) for key in _keys(asked)])
-    odds = fitted[["odds_ratio", "or_low", "or_high"]].map(ratio).to_numpy()
-    table = _labels(asked)
-    numeric = asked["reference"].isna().to_numpy()
-    table.loc[numeric, "Comparison"] = "each step of 1"
-    table["Odds ratio"] = [x if x == BLANK else f"{x} ({span(low, high)})" for x, low, high in odds]
-    table["p"] = list(map(p_number, fitted["p_value"]))
-    table["Regression (points)"] = _with_interval(fitted, "", style).mask(numeric, "")
-    table["Targeted (points)"] = _with_interval(asked, "", style).mask(numeric, "")
-    return table
+def counts_table(effects: Any, style: Style) -> pd.DataFrame:
+    """The field's Table 1: each level's rows, and each outcome's share of them or its mean."""
+    counts = effects.counts()
+    n = 1 if effects.classes_ is None else len(effects.classes_)
+    levels, sizes = counts[::n], counts["n_rows"].to_numpy().reshape(-1, n)
+    columns = {
+        "Variable": map(str, levels["variable"]),
+        "Level": map(label, levels["level"]),
+        "Rows": map("{:,.0f}".format, sizes.sum(axis=1)),
+    }
+    if effects.classes_ is None:
+        return text_table(columns | {f"Mean of {style.outcome}": map(style.mean, counts["mean"])})
+    cells = [f"{row.n_rows:,.0f} ({row.share:.0%})" for row in counts.itertuples()]
+    shares = pd.DataFrame(np.reshape(cells, (-1, n)), columns=list(map(label, effects.classes_)))
+    return pd.concat([text_table(columns), shares], axis=1)
 
 
-def _row_counts(effects: Any, rows: pd.DataFrame) -> dict[str, list[str]]:
-    counts = [f"{n:,}" for n in rows["n_rows"]]
-    return {"Rows": counts} if on_fewer_rows(effects, rows).any() else {}
+def overlap_table(summary: pd.DataFrame) -> pd.DataFrame:
+    """Where overlap is poor, how poor it is, and why."""
+    rows = summary[summary["poor_overlap"] & summary["estimate"].notna()]
+    rows = pd.concat([contrast_rows(rows), curves_without_range(rows)])
+    rows = rows.drop_duplicates(["variable", "level"])
+    columns = {
+        "Variable": map(str, rows["variable"]),
+        "Comparison": (
+            versus(row) if row.kind == "level" else "curve" for row in rows.itertuples()
+        ),
+        "Contexts without both": map(percent, rows["unsupported"]),
+        "Effective rows": map("{:,.0f}".format, rows["effective_rows"]),
+        "Chiefly because of": rows["overlap_limited_by"],
+    }
+    return text_table(columns)
 
 
-def _keys(rows: pd.DataFrame) -> list[tuple[Any, Any]]:
-    return [
-        (row.variable, None if pd.isna(row.reference) else row.level) for row in rows.itertuples()
-    ]
+def sensitivity_tables(effects: Any, confidence: float) -> dict[str, pd.DataFrame]:
+    """The other effects with and without each suspect column, under their captions."""
+    if not len(rows := effects.sensitivity(confidence)):
+        return {}
+    style, tables = styled(effects, confidence=confidence)[1], {}
+    for name, part in of_outcome(rows, style.outcome).groupby("without", sort=False):
+        without = with_interval(part.assign(estimate=part["estimate_without"]), style.effect)
+        columns = {
+            "With it": map(style.effect, part["estimate"]),
+            f"Without it ({style.ci})": without,
+        }
+        caption = f"Effects on {style.target} ({style.scale_name}), with and without {name}"
+        tables[caption] = text_table(_naming(part, style) | columns)
+    return tables
 
 
-def _labels(rows: pd.DataFrame) -> pd.DataFrame:
-    labels = [(str(row.variable), f"{row.level} vs {row.reference}") for row in rows.itertuples()]
-    return pd.DataFrame(labels, columns=["Variable", "Comparison"])
+def roles_table(effects: Any) -> pd.DataFrame:
+    roles = effects.roles_
+    columns = {
+        "Column": map(str, roles["column"]),
+        "Role": roles["role"],
+        "Reference": ("" if value is None else label(value) for value in roles["reference"]),
+        "Compared": roles["compared"],
+        "Remark": roles["reason"],
+    }
+    table = text_table(columns)
+    return table.loc[:, table.ne("").any()]
 
 
-def _with_interval(rows: pd.DataFrame, prefix: str, style: Style) -> pd.Series:
+def by_name(effects: Any) -> str:
+    return " × ".join(map(str, effects.study_roles_.by))
+
+
+def with_interval(rows: pd.DataFrame, show: Callable[[float], str], prefix: str = "") -> list[str]:
     numbers = rows[[prefix + name for name in ("estimate", "ci_low", "ci_high")]].to_numpy()
-    cells = [
-        BLANK if pd.isna(value) else f"{style.effect(value)} ({style.interval(low, high)})"
+    return [
+        BLANK if pd.isna(value) else f"{show(value)} ({show(low)} to {show(high)})"
         for value, low, high in numbers
     ]
-    return pd.Series(cells, dtype=object)
+
+
+def text_table(columns: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: list(map(str, cells)) for name, cells in columns.items()}, dtype=object
+    )
+
+
+def _naming(
+    rows: pd.DataFrame, style: Style, heading: Hashable = "Comparison", describe: Any = versus
+) -> dict[Any, Any]:
+    """The columns that say what each row is about."""
+    columns = {"Variable": map(str, rows["variable"]), heading: map(describe, rows.itertuples())}
+    if style.outcome is None:
+        columns["Label"] = ("" if value is None else label(value) for value in rows["outcome"])
+        if "against" in rows:
+            columns["Against"] = (
+                "" if value is None else label(value) for value in rows["against"]
+            )
+    return columns
