@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from skcausal_ling.report._wording import label, listed, versus
@@ -9,7 +10,7 @@ from skcausal_ling.report._wording import label, listed, versus
 EXPLANATIONS = {
     "poor overlap": (
         "In many contexts one of the two levels hardly occurs, so the average over all contexts "
-        "leans on the model. The effect where both occur answers a narrower question on firmer "
+        "leans on the model. The effect “where both occur” answers a narrower question on firmer "
         "ground: report both."
     ),
     "extrapolated": (
@@ -25,9 +26,11 @@ EXPLANATIONS = {
 }
 
 
-def tags(rows: pd.DataFrame) -> list[list[str]]:
-    """Each row's tags, from its ``status`` and ``poor_overlap``."""
-    poor = rows.get("poor_overlap", False) & rows["estimate"].notna()
+def tags(rows: pd.DataFrame, overlap_shown: Any = False) -> list[list[str]]:
+    """Each row's tags. Where the effect in the overlap is shown beside it, that says enough."""
+    poor = (
+        rows.get("poor_overlap", False) & rows["estimate"].notna() & np.logical_not(overlap_shown)
+    )
     return [
         [status.replace("_", " ")] * (status != "ok") + ["poor overlap"] * is_poor
         for status, is_poor in zip(rows["status"], poor, strict=True)
@@ -81,7 +84,7 @@ def set_aside(effects: Any) -> str:
     """A sentence on the columns that the models leave out, those with one reason together."""
     flags = effects.flagged_columns_.query("set_aside").groupby("reason", sort=False)["column"]
     parts = [
-        f"{listed(names, most=4)} ({'it' if len(names) == 1 else 'each'} {reason})"
+        f"{listed(names, most=4)} {'' if len(names) == 1 else 'each '}{reason}"
         for reason, names in flags
     ]
     return f"Set aside: {'; '.join(parts)}." if parts else ""

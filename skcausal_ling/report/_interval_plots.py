@@ -133,9 +133,7 @@ class ForestDisplay(_Intervals):
         if rows["level"].nunique() > 1 and rows[["variable", "reference"]].nunique().max() == 1:
             heading = f"{rows['variable'][0]}, against {label(rows['reference'][0])}"
             names = [wrapped(label(level), _LABEL_WIDTH) for level in rows["level"]]
-        # The diamond, where there is one, already tells of poor overlap.
-        marked = rows.assign(poor_overlap=rows["poor_overlap"] & ~shows_overlap(rows))
-        names = _tagged(names, rows if style.outcome is None else marked)
+        names = _tagged(names, rows, shows_overlap(rows) & (style.outcome is not None))
         self._arrange(rows, names, style, rows["variable"], heading)
 
     @classmethod
@@ -260,7 +258,7 @@ class ImportanceDisplay(_Intervals):
     >>> sim = make_alternation(300, random_state=0)
     >>> effects = VariableEffects().fit(sim.data, sim.target)
     >>> print(ImportanceDisplay.from_estimator(effects).ax_.get_xlabel())
-    Variance that it alone explains
+    Variance that only it explains
     (%, 95% CI)
     """
 
@@ -277,7 +275,7 @@ class ImportanceDisplay(_Intervals):
         return cls(rows[:MAX_ROWS], confidence=confidence).plot(ax)
 
     def _label_axis(self, ax: Any) -> None:
-        ax.set_xlabel(f"Variance that it alone explains\n(%, {self._style.ci})")
+        ax.set_xlabel(f"Variance that only it explains\n(%, {self._style.ci})")
 
 
 class PreferenceDisplay(_Intervals):
@@ -384,10 +382,10 @@ def _comparison(row: Any) -> str:
     return f"{wrapped(row.variable, _LABEL_WIDTH)}:\n{wrapped(versus(row), _LABEL_WIDTH)}"
 
 
-def _tagged(names: list[str], rows: pd.DataFrame) -> list[str]:
+def _tagged(names: list[str], rows: pd.DataFrame, overlap_shown: Any = False) -> list[str]:
     """Add each estimate's caveats to its name."""
     tagged = []
-    for name, own, estimate in zip(names, tags(rows), rows["estimate"], strict=True):
+    for name, own, estimate in zip(names, tags(rows, overlap_shown), rows["estimate"], strict=True):
         note = f"({', '.join(own)})" if own and pd.notna(estimate) else ""
         fits = len(name.rpartition("\n")[2]) + len(note) < _LABEL_WIDTH
         tagged.append((name + (" " if fits else "\n") + note).rstrip())

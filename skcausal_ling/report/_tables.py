@@ -74,8 +74,9 @@ def comparisons_table(
     for name, heading in headings.items():
         if name == "p_value" or (name in rows and rows[name].notna().any()):
             columns[heading] = map(p_number, rows[name])
-    tagged = tags(rows)
-    if "subgroup" not in rows and (beside := shows_overlap(rows)).any():
+    beside = shows_overlap(rows) & ("subgroup" not in rows)
+    tagged = tags(rows, beside)
+    if beside.any():
         shared = with_interval(rows, style.effect, "overlap_")
         columns["Where both occur"] = np.where(beside, shared, "")
     if any(tagged):
