@@ -66,7 +66,9 @@ def _equation(model: Model) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndar
         seen = values >= 0 if is_factor else ~np.isnan(values)
         within = _Within(rows.groups[0], rows.weights * seen)
         # The term for "no prime" has nothing to do with the outcome's past.
-        places = places[np.ptp(model.fixed[seen][:, places], axis=0) > 0] if seen.any() else []
+        places = (
+            places[np.ptp(model.fixed[seen][:, places], axis=0) > 0] if seen.any() else places[:0]
+        )
         if len(places) and within.counts.sum() - np.count_nonzero(within.sizes) >= _MIN_ROWS:
             z = within.residuals(model.fixed.T[places], model.fixed.T[others])
             last = _as_outcome(within, values, rows.y) if is_factor else np.nan_to_num(values)
