@@ -34,7 +34,7 @@ def answer_table(
     if question == "interactions":
         return _interactions(effects, frame)
     if question == "preferences":
-        return _preferences(frame, preference_style(frame, confidence), column)
+        return _preferences(frame, preference_style(with_measure(effects, frame), confidence), column)
     if question == "subgroup_distances":
         return _distances(effects, frame, confidence)
     style = Style.of(frame, scale, confidence)
@@ -53,7 +53,7 @@ def _importance(effects: Any, rows: pd.DataFrame, style: Style) -> Answer:
         style.ci: map(span, shown["ci_low"], shown["ci_high"]),
     }
     caption = f"Importance: the share of the variance of {effects.outcome_name_} that only this"
-    return f"{caption} column explains, in held-out rows", text_table(columns)
+    return f"{caption} column explains, in held-out data", text_table(columns)
 
 
 def _interactions(effects: Any, rows: pd.DataFrame) -> Answer:
@@ -72,10 +72,15 @@ def _interactions(effects: Any, rows: pd.DataFrame) -> Answer:
     )
 
 
+def with_measure(effects: Any, preferences: pd.DataFrame) -> pd.DataFrame:
+    is_ordinal = effects.outcome_type_ == "ordinal"
+    return preferences.assign(measure="mean_rank") if is_ordinal else preferences
+
+
 def preference_style(rows: pd.DataFrame, confidence: float) -> Style:
     """Preferences are in log odds for labels, and otherwise in the outcome's unit or its ranks."""
     if rows["scale"].iloc[0] == "outcome":
-        rows = rows.assign(scale="difference", measure="mean")
+        rows = rows.assign(scale="difference", measure=rows.get("measure", "mean"))
     return Style.of(rows.assign(reference=0), confidence=confidence)
 
 
@@ -96,15 +101,16 @@ def _preferences(rows: pd.DataFrame, style: Style, column: Hashable) -> Answer:
 
 
 def _distances(effects: Any, rows: pd.DataFrame, confidence: float) -> Answer:
-    columns = {
-        "Comparison": rows["comparison"].map(COMPARISONS),
-        "Between": map(label, rows["subgroup_a"]),
-        "And": map(label, rows["subgroup_b"]),
-        "Distance": map(number, rows["distance"]),
-        "By chance": map(number, rows["chance"]),
-        f"By chance, {100 * confidence:g}% under": map(number, rows["chance_high"]),
-        "p": map(p_number, rows["p_value"]),
-    }
-    return f"Distances between the grammars of the levels of {by_name(effects)}", text_table(
-        columns
+    """A row for each pair of subgroups, and a column for each comparison."""
+    pairs = rows[rows["comparison"] == "combined"]
+    columns: dict[str, Any] = {"Between": map(label, pairs["subgroup_a"]), "And": map(label, pairs["subgroup_b"])}
+    for name, heading in COMPARISONS.items():
+        columns[heading.capitalize()] = [
+            f"{number(row.distance)} ({number(row.chance)})" + " *" * (row.distance > row.chance_high)
+            for row in rows[rows["comparison"] == name].itertuples()
+        ]
+    caption = (
+        f"Distances between the grammars of the levels of {by_name(effects)}, with what sampling "
+        f"alone would give in brackets (* more than that, p < {1 - confidence:.3g})"
     )
+    return caption, text_table(columns)

@@ -15,6 +15,7 @@ from skcausal_ling.report._tables import (
     sensitivity_tables,
     subgroup_rows,
     subgroup_tables,
+    tests_table,
 )
 from skcausal_ling.report._wording import counted, label, listed, p_clause
 
@@ -72,6 +73,8 @@ def _effects(effects: Any, scale: str) -> Iterator[Part]:
     caption = f"Effects on {style.target}{which} ({style.scale_name}; {size})"
     rows = contrast_rows(summary).dropna(subset="estimate")
     yield (caption, comparisons_table(rows, style, effects.n_rows_)) if len(rows) else caption
+    if style.outcome is None and len(rows):
+        yield "One test for each variable, over all labels", tests_table(effects)
     if len(curves := curves_without_range(summary)):
         found = findings(effects, scale=scale)
         yield from found["sentence"][found["variable"].isin(curves["variable"])]

@@ -9,7 +9,7 @@ import pandas as pd
 from skcausal_ling._progress import progress
 from skcausal_ling.constructions import describe_coding
 from skcausal_ling.report import _tables as tables
-from skcausal_ling.report._answers import answer_table
+from skcausal_ling.report._answers import answer_table, with_measure
 from skcausal_ling.report._axes import Display
 from skcausal_ling.report._caveats import EXPLANATIONS, alarms, caveats, set_aside
 from skcausal_ling.report._curve_plots import CurveDisplay, TrendDisplay
@@ -199,21 +199,21 @@ class EffectsReport(Report):
             if any(f.code == "many_levels" for f in found)
         )
         columns = list(dict.fromkeys([*words[:1], *roles.group_names, *words]))
-        shown = []
-        for column in columns[:_PREFERENCES]:
+        shown, room = [], 1 if effects.outcome_type_ == "multiclass" else _PREFERENCES
+        for column in columns[:room]:
             rows = _if_possible(effects.preferences, column, confidence)
             if rows is None or not len(rows):
                 continue
             outcomes, pictures = rows["outcome"].unique(), []
             for outcome in outcomes[:4]:
                 options = {"outcome": outcome, "n_levels": 20 if len(outcomes) == 1 else 10}
-                display = PreferenceDisplay(rows, column=column, confidence=confidence, **options)
+                display = PreferenceDisplay(with_measure(effects, rows), column=column, confidence=confidence, **options)
                 name = f"preferences {column}" + f" {label(outcome)}" * (len(outcomes) > 1)
                 pictures.append(self._show(name, display))
             ends = both_ends(rows, _LEVELS_LISTED // len(outcomes))
             table = answer_table(effects, "preferences", ends, confidence=confidence, column=column)
             shown.append({"pictures": pictures, "table": table, "is_whole": len(ends) == len(rows)})
-        return {"preferences": shown, "more_preferences": columns[_PREFERENCES:]}
+        return {"preferences": shown, "more_preferences": columns[room:]}
 
     def _effects(self) -> dict[str, Any]:
         effects, style = self.effects, self.style
@@ -229,6 +229,7 @@ class EffectsReport(Report):
             by_label = tables.comparisons_table(rows, shares)
         return {
             "table": tables.comparisons_table(contrast_rows(self._summary), style, effects.n_rows_),
+            "tests": tables.tests_table(effects),
             "by_label": by_label,
             "curves": curves,
             "terms": tables.curves_table(effects, confidence=style.confidence),

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skcausal_ling.report._answers import preference_style
+from skcausal_ling.report._answers import preference_style, with_measure
 from skcausal_ling.report._axes import ORANGE, Display, in_legend, legend_above, look, wrapped
 from skcausal_ling.report._caveats import tags
 from skcausal_ling.report._reading import check_effects, contrast_rows, of_outcome, shows_overlap
@@ -28,7 +28,7 @@ class _Intervals(Display):
         turns, as ``bands`` changes."""
         if not len(rows):
             raise ValueError("The table has no rows to plot.")
-        self._rows, self._style, self._heading = rows, style, heading
+        self._rows, self._style, self._heading = rows, style, "\n".join(wrapped(line, 38) for line in heading.splitlines())
         self._series, self._outcomes = np.zeros(len(rows), int), [None]
         self._line = np.arange(len(rows))
         if style.outcome is None:
@@ -42,7 +42,8 @@ class _Intervals(Display):
         least = 0.42 * len(self._outcomes)
         self._heights = np.array([max(1 + 0.6 * name.count("\n"), least) for name in self._names])
         width = 3.4 + 0.065 * max(len(line) for name in self._names for line in name.split("\n"))
-        above = 0.3 * bool(heading) + 0.2 * ((len(self._outcomes) + 2) // 4)
+        width += 0.7 * (style.outcome is None)
+        above = 0.2 * len(self._heading.splitlines()) + 0.2 * ((len(self._outcomes) + 2) // 4)
         self.figsize = (width, 1 + above + 0.23 * self._heights.sum())
 
     def _draw(self, ax: Any) -> None:
@@ -74,13 +75,13 @@ class _Intervals(Display):
         ax.set_yticks(middles, self._names, fontsize=9)
         ax.set_ylim(bottoms[-1], 0)
         legend_lines = (n + 3) // 4 if ax.get_legend() else 0
-        ax.set_title(wrapped(self._heading, 40), fontsize="medium", pad=6 + 14 * legend_lines)
+        ax.set_title(self._heading, fontsize="medium", pad=6 + 14 * legend_lines)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
         self._label_axis(ax)
 
     def _label_axis(self, ax: Any) -> None:
-        effect_axis(ax, "x", self._style, 36)
+        effect_axis(ax, "x", self._style, 36 + 4 * (self._style.outcome is None))
 
 
 class ForestDisplay(_Intervals):
@@ -197,7 +198,7 @@ class InteractionDisplay(_Intervals):
         elif len(rows):
             heading += f": {versus(next(rows.itertuples()))}"
             if style.outcome is not None and pd.notna(p := rows["p_difference"].max()):
-                heading += f" (for a difference, {p_clause(p)})"
+                heading += f"\n(for a difference, {p_clause(p)})"
         names = _tagged([wrapped(name, _LABEL_WIDTH) for name in names], rows)
         self._arrange(
             rows.drop(columns="overlap_estimate", errors="ignore"),
@@ -344,7 +345,7 @@ class PreferenceDisplay(_Intervals):
         ax: Any = None,
     ) -> Self:
         """Plot the levels of a factor or a group. The numbers in brackets are their rows."""
-        rows = check_effects(effects).preferences(column, confidence)
+        rows = with_measure(effects, check_effects(effects).preferences(column, confidence))
         options = {"outcome": outcome, "n_levels": n_levels, "confidence": confidence}
         return cls(rows, column=column, **options).plot(ax)
 

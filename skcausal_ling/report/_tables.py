@@ -178,6 +178,19 @@ def counts_table(effects: Any, style: Style) -> pd.DataFrame:
     return pd.concat([text_table(columns), shares], axis=1)
 
 
+def tests_table(effects: Any) -> pd.DataFrame:
+    """One test for each variable, over all its levels and all labels."""
+    rows = effects.joint_tests().dropna(subset="p_value")
+    columns = {
+        "Variable": rows["variable"],
+        "df": rows["df"],
+        "F": map(number, rows["statistic"]),
+        "p": map(p_number, rows["p_value"]),
+        "Adjusted p": map(p_number, rows["p_adjusted"]),
+    }
+    return text_table(columns)
+
+
 def overlap_table(summary: pd.DataFrame) -> pd.DataFrame:
     """Where overlap is poor, how poor it is, and why."""
     rows = summary[summary["poor_overlap"] & summary["estimate"].notna()]
