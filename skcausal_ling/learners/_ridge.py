@@ -169,14 +169,3 @@ class RidgeRegressor(_Ridge, TableRegressor):
     >>> RidgeRegressor().fit(X, [6, 3, 7, 2] * 10).predict(X[:2]).round(1).tolist()
     [6.5, 2.5]
     """
-
-
-def _gram(X, weights):  # type: ignore[no-untyped-def]
-    return ((X.T * weights) @ X).toarray()
-
-
-def _newton(X, counts, penalties, blocks):  # type: ignore[no-untyped-def]
-    from skcausal_ling.learners._design import Design
-
-    totals = counts.sum(axis=1)
-    return fit_glm(Design(X.toarray()), counts[:, 1] / totals, totals, penalty=penalties).coef
