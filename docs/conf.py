@@ -17,12 +17,16 @@ myst_heading_anchors = 3
 default_role = "py:obj"
 html_show_copyright = False
 
-# The examples on real corpora run only where the data are at hand.
-ON_REAL_DATA = "dative_study|dutch_causatives|english_datives"
+# An example runs only if the variables that it needs are set: for real data, or for a large model.
+NEEDS = {
+    "SKCAUSAL_LING_DATA": "dative_study|dutch_|english_datives",
+    "SKCAUSAL_LING_DOWNLOAD": "dutch_meaning",
+}
+SKIPPED = "".join(f"(?!.*({names}))" for key, names in NEEDS.items() if key not in os.environ)
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
-    "filename_pattern": "." if "SKCAUSAL_LING_DATA" in os.environ else f"^(?!.*({ON_REAL_DATA}))",
+    "filename_pattern": f"^{SKIPPED}",
     "capture_repr": (),
     "download_all_examples": False,
     "write_computation_times": False,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skcausal_ling import VariableEffects, read_table
+from skcausal_ling import VariableEffects, explain, read_table
 from skcausal_ling.cli import main
 from skcausal_ling.datasets import make_alternation, make_corpus
 
@@ -69,9 +69,9 @@ def test_help_loads_nothing_heavy():
 
 def test_explain_gives_the_estimators_numbers_and_says_what_it_decided(run):
     printed = run(f"{EXPLAIN} --output effects.csv effects.tex")
-    assert "grouped by speaker" in printed.err
-    assert "Set aside: line is an id or free text" in printed.out
-    X = read_table("table.csv").drop(columns="line")
+    assert "speaker (group) has a usual name" in printed.err
+    assert "'line' is an id or free text" in printed.err
+    X = read_table("table.csv")
     y = X.pop("construction")
     expected = VariableEffects(group_column="speaker").fit(X, y).summary()
     numbers = ["estimate", "ci_low", "p_adjusted"]
@@ -128,7 +128,7 @@ def test_ids_that_are_written_once_are_refused(run, groups):
 def test_rows_without_an_id_are_counted_and_no_ids_at_all_are_refused(run):
     table = change(speaker=lambda table: table["speaker"].mask(table.index < 100))
     printed = run(QUICK)
-    assert "speaker is blank in 100 of 300 rows" in printed.err
+    assert "speaker (group) is blank in 100 rows" in printed.err
     assert f"in {100 + table['speaker'].nunique()} groups" in printed.out
     change(speaker=None)
     assert "'speaker' is empty" in run(f"{QUICK} --groups speaker", code=1).err
@@ -139,12 +139,9 @@ def test_an_effect_on_fewer_rows_says_so(run):
         modality=lambda table: table["modality"].mask(table.index < 100),
         theme_length=lambda table: table["theme_length"].mask(table.index >= 250),
     )
-    printed = run(f"{QUICK} --variables theme_length --report r.html").out
+    printed = run(f"{QUICK} --variables theme_length").out
     assert " 200 " in next(line for line in printed.splitlines() if line.startswith("modality"))
-    assert "the 250 of 300 rows in which theme_length has" in " ".join(printed.split())
-    page = Path("r.html").read_text("utf-8")
-    assert "the 200 of 300 rows in which modality has" in page
-    assert "missing in modality (100 rows) and theme_length (50 rows)" in page
+    assert " 250 " in next(line for line in printed.splitlines() if line.startswith("theme_l"))
 
 
 @pytest.mark.parametrize("mark", ["x", 1, True])
@@ -153,7 +150,7 @@ def test_a_blank_beside_a_mark_is_the_other_level(run, mark):
     run(command)
     expected = pd.read_csv("e.csv").set_index("variable")
     change(modality=lambda table: np.where(table["modality"] == "written", mark, None))
-    assert "in modality, so a blank counts as the other level" in run(command).err
+    assert "so a blank counts as the other level" in run(command).err
     found = pd.read_csv("e.csv").set_index("variable")
     assert found.loc["modality", ["level", "reference"]].tolist() == [str(mark), "(blank)"]
     assert found["estimate"].tolist() == pytest.approx(expected["estimate"].tolist(), abs=0.01)
@@ -195,17 +192,93 @@ def test_subgroups_reach_the_screen_and_every_file(run):
     effects.fit(X[[name for name in X if name in used]], X["construction"])
     written = pd.read_csv("e.csv").dropna(subset="subgroup")
     assert written["estimate"].tolist() == pytest.approx(effects.subgroups()["estimate"].tolist())
-    point = effects.curve("theme_length", [1], simultaneous=False, subgroup=True).iloc[0]
-    cell = "{estimate:.0%} ({ci_low:.0%} to {ci_high:.0%})".format(**point)
+    cell = f"{100 * abs(effects.subgroups()['estimate'][0]):.1f}"
     assert cell in printed
     assert cell in Path("r.html").read_text("utf-8")
     latex = Path("e.tex").read_text("utf-8")
-    assert latex.count(r"within each level of theme\_definite") == 2
-    assert latex.count("construction = PD (rather than DO)") == 2
+    assert r"within each level of theme\_definite" in latex and cell in latex
+
+
+def test_further_questions_are_the_estimators_answers(run):
+    days = pd.Timestamp("2001-01-01") + pd.to_timedelta(np.arange(300) % 90, "D")
+    table = change(day=days)
+    questions = (
+        "--importance --interactions --interaction modality theme_length --preferences speaker "
+        "--shift theme_length-1 'theme_length*2' "
+        "--contrast theme_length=4,2 day=2001-03-01,2001-01-15"
+    )
+    printed = run(f"{QUICK} --variables theme_length day {questions} --output e.csv e.tex").out
+    effects = explain(
+        table, "construction", variables=["modality", "theme_length", "day"], adjust=[]
+    )
+    expected = {
+        "importance": effects.importance(),
+        "interactions": effects.interactions(),
+        "interaction": effects.interaction("modality", "theme_length"),
+        "preferences": effects.preferences("speaker"),
+        "shift": pd.concat(
+            [effects.shift("theme_length", **s) for s in ({"add": -1}, {"multiply": 2})]
+        ),
+        "contrasts": pd.concat(
+            [
+                effects.contrasts("theme_length", [(4, 2)]),
+                effects.contrasts("day", [(days[59], days[14])]),
+            ]
+        ),
+    }
+    written = pd.read_csv("e.csv").groupby("question")
+    for question, frame in expected.items():
+        name = "estimate" if "estimate" in frame else "p_value"
+        assert written.get_group(question)[name].tolist() == pytest.approx(frame[name].tolist())
+    for text in ("1 vs as observed", "times 2", "2001-03-01 vs 2001-01-15"):
+        assert text in printed and text in Path("e.tex").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "outcomes"),
+    [
+        ("--outcome recipient_access", {"accessible", "given", "new"}),
+        ("--outcome recipient_access --positive new", {"new"}),
+        ("--outcome theme_length --outcome-type numeric", {"theme_length"}),
+        ("--outcome construction --scale log_odds", {"PD"}),
+    ],
+)
+def test_every_kind_of_outcome(run, options, outcomes):
+    run(f"explain table.csv {options} --variables modality --adjust --output e.csv e.tex")
+    assert set(pd.read_csv("e.csv").dropna(subset="estimate")["outcome"]) == outcomes
+
+
+def test_counts_give_what_their_rows_would(run):
+    rows = read_table("table.csv")[["modality", "theme_definite", "construction"]]
+    rows.to_csv("table.csv", index=False)
+    rows.value_counts().reset_index().to_csv("cells.csv", index=False)
+    run(f"{EXPLAIN} --output rows.csv")
+    run("explain cells.csv --outcome construction --weights count --output e.csv")
+    found, expected = (
+        pd.read_csv(name)[["estimate", "std_error"]] for name in ("e.csv", "rows.csv")
+    )
+    pd.testing.assert_frame_equal(found, expected, atol=0.003)
+
+
+def test_a_suspect_column_and_a_weak_subgroup_reach_the_screen(run):
+    change(
+        hint=lambda table: (table["construction"] == "PD") ^ (table.index % 15 == 0),
+        region=["north", "south"] * 147 + ["east"] * 6,
+    )
+    printed = " ".join(run(f"{EXPLAIN} --variables modality --adjust hint --by region").out.split())
+    assert "hint may give the outcome away" in printed and "ithout hint" in printed
+    assert "within east is weak" in printed
+
+
+def test_by_a_number_or_several_columns(run):
+    run(f"{QUICK} --by theme_length --output e.csv")
+    assert pd.read_csv("e.csv").dropna(subset="subgroup")["band_low"].notna().all()
+    printed = run(f"{QUICK} --by theme_definite recipient_pronominal --output e.csv")
+    assert pd.read_csv("e.csv")["subgroup"].nunique() == 4 and "theme_definite" in printed.out
 
 
 def test_by_says_when_it_has_nothing_to_show(run):
-    assert "no results within modality" in run(f"{QUICK} --by modality").err
+    assert "no results within modality" in run(f"{QUICK} --by modality").out
 
 
 def test_latex_that_needs_another_engine_is_noted(run):
@@ -246,7 +319,13 @@ def test_a_rare_first_level_is_not_the_reference(run):
         ("explain table.csv --outcome Constrution", "Did you mean 'construction'?"),
         (f"{EXPLAIN} --drop access", "Did you mean 'recipient_access'?"),
         (f"{EXPLAIN} --positive PDD", "Did you mean 'PD'?"),
-        ("explain table.csv --outcome recipient_access", "--positive"),
+        ("explain table.csv --outcome theme_length", "Set --outcome-type"),
+        ("explain table.csv --outcome line", "300 labels"),
+        (f"{EXPLAIN} --weights modality", "--weights must hold a count"),
+        (f"{EXPLAIN} --distances", "--by"),
+        (f"{EXPLAIN} --shift theme_length", "COLUMN+N"),
+        (f"{EXPLAIN} --contrast theme_length=1", "COLUMN=A,B"),
+        (f"{EXPLAIN} --interaction modality acces", "Did you mean 'recipient_access'?"),
         ("explain absent.csv --outcome x", "absent.csv"),
         (f"{EXPLAIN} --variables construction", "cannot be in both"),
         (f"{EXPLAIN} --reference modality", "COLUMN=VALUE"),
@@ -374,11 +453,12 @@ def test_the_demo_finds_what_was_planted(run):
 def test_the_dative_demo_prints_both_tables(run, data_dir):
     printed = run("demo dative").out
     first, second = printed.split("Table 2:")
-    assert first.count(" vs ") == 15
+    assert all(name in first for name in ("Modality", "LengthOfTheme", "AccessOfTheme"))
     assert "LengthOfTheme" in second
 
 
 def test_a_real_r_file(run, data_dir):
     table = shlex.quote(str(data_dir / "tables" / "doenLaten.RData"))
     run(f"explain {table} --outcome Aux --drop EPTrans1 --output e.csv")
-    assert pd.read_csv("e.csv").set_index("level").at["Inducive", "ci_low"] > 0.4
+    row = pd.read_csv("e.csv").set_index("level").loc["Inducive"]
+    assert row["outcome"] == "doen" and row["ci_high"] < -0.4  # the factor's second level

@@ -1,6 +1,7 @@
 """``skcausal-ling explain``: from a table to effects and a report."""
 
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from inspect import signature
 from pathlib import Path
@@ -11,13 +12,19 @@ import pandas as pd
 from skcausal_ling.commands._console import Console
 from skcausal_ling.commands._inputs import load_table
 from skcausal_ling.commands._outputs import Outputs
-from skcausal_ling.report import EffectsReport, answer_table, counted, digest, latex_file
+from skcausal_ling.report import EffectsReport, answer_table, counted, digest, latex_file, listed
 from skcausal_ling.roles import is_quantity
 from skcausal_ling.study import column, explain, level, setting
 
-# The name of the estimator's method, and what it returned.
-Answer = tuple[str, pd.DataFrame]
+# The name of the estimator's method, the last column that it was given, and what it returned.
+Answer = tuple[str, Any, pd.DataFrame]
 _METHOD_OPTIONS = ("estimand", "weighting", "method")
+_WARNED_OF = ("strong_predictor", "copy", "row_id", "free_text", "strays", "chosen_by_outcome")
+_SET_ASIDE_QUIETLY = {
+    ("constant",): "for never varying",
+    ("bookkeeping", "lemma"): "as ids, text or noun lemmas",
+    ("twin",): "as second measures of length or frequency",
+}
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -27,14 +34,17 @@ def run(args: Namespace, console: Console) -> None:
     options = {name: value for name, value in vars(args).items() if name in keywords}
     console.step(f"Estimating effects from a table of {counted(len(table), 'row')} ...")
     effects = explain(**options | {"table": table})
-    answers = [(name, getattr(effects, name)(*given, **named)) for name, given, named in questions]
+    answers = [
+        (method, names[-1] if names else None, getattr(effects, method)(*names, **settings))
+        for method, names, settings in questions
+    ]
     note_roles(effects, console)
     save(effects, outputs, Path(args.table).name, console, args.scale, answers)
     show(_content(effects, args.scale, answers), console)
 
 
 def _questions(table: pd.DataFrame, args: Namespace) -> Iterator[tuple[str, tuple, dict]]:
-    """The methods to call for the further questions, with their arguments."""
+    """The methods to call for the further questions, with their columns and other arguments."""
     if args.distances and not args.by:
         raise ValueError("--distances compares the subgroups of --by, so it needs that option.")
     scale = {"scale": args.scale}
@@ -56,13 +66,13 @@ def _questions(table: pd.DataFrame, args: Namespace) -> Iterator[tuple[str, tupl
             pair = [level(table[name], "--contrast", value) for value in pair]
         elif pd.api.types.is_numeric_dtype(table[name]):
             pair = [_number("--contrast", value) for value in pair]
-        yield "contrasts", (name, [tuple(pair)]), scale
+        yield "contrasts", (name,), {"pairs": [tuple(pair)], **scale}
     for text in args.shift or ():
         if not any(sign in text for sign in "+-*"):
             raise ValueError(f"--shift takes COLUMN+N, COLUMN-N or 'COLUMN*N', got {text!r}.")
         name, sign, size = setting(table, "--shift", text, r"[-+*]")
         step = _number("--shift", sign.strip("*") + size)
-        yield "shift", (name,), {"multiply" if sign == "*" else "add": step}
+        yield "shift", (name,), {"multiply" if sign == "*" else "add": step, **scale}
     for name in args.preferences or ():
         yield "preferences", (column(table, "--preferences", name),), {}
     if args.distances:
@@ -77,17 +87,32 @@ def _number(option: str, text: str) -> float:
 
 
 def note_roles(effects: Any, console: Console) -> None:
-    """Say what was decided about the columns that are used. The estimator warns of the others."""
+    """Say what was decided about the columns. The estimator has warned of the suspect ones."""
+    roles = effects.roles_
     if not effects.group_names_:
         console.note("Rows are taken as independent. If speakers or texts recur, use --groups.")
-    flagged = set(effects.flagged_columns_["column"])
-    for row in effects.roles_.itertuples():
-        if row.reason and row.role not in ("set aside", "weights") and row.column not in flagged:
-            console.note(f"{row.column} ({row.role}) {row.reason}.")
+    used = roles[~roles["role"].isin(["set aside", "weights"]) & (roles["reason"] != "")]
+    for row in used[~used["code"].isin(_WARNED_OF)].itertuples():
+        console.note(f"{row.column} ({row.role}) {row.reason}.")
+    for codes, why in _SET_ASIDE_QUIETLY.items():
+        if names := roles["column"][
+            roles["code"].isin(codes) & (roles["role"] == "set aside")
+        ].tolist():
+            console.note(f"Set aside {why}: {listed(names)}.")
+    for fit in effects.class_effects_:
+        console.note(
+            f"{fit.variables[0]} is tested on {counted(fit.n_groups_, 'word')} that had no part in "
+            "choosing it, with one vote a word."
+        )
 
 
 def _content(effects: Any, scale: str, answers: Sequence[Answer]) -> list:
-    further = [answer_table(effects, name, frame, scale=scale) for name, frame in answers]
+    """Paragraphs and captioned tables. Answers under one caption share a table."""
+    tables = defaultdict(list)
+    for method, name, frame in answers:
+        caption, table = answer_table(effects, method, frame, scale=scale, column=name)
+        tables[caption].append(table)
+    further = [(caption, pd.concat(parts).fillna("")) for caption, parts in tables.items()]
     return [*digest(effects, scale=scale), *further]
 
 
@@ -129,6 +154,6 @@ def _all_results(effects: Any, scale: str, answers: Sequence[Answer]) -> pd.Data
         results.insert(1, "subgroup", results.pop("subgroup"))
     if not answers:
         return results
-    names, frames = zip(("summary", results), *answers, strict=True)
+    names, _, frames = zip(("summary", None, results), *answers, strict=True)
     results = pd.concat(frames, keys=names, names=["question", None])
     return results.reset_index("question").reset_index(drop=True)

@@ -62,7 +62,7 @@ def found_groupings(frame: pd.DataFrame, weights: np.ndarray, taken: Collection)
         if free[name].notna().any() and _holds_ids(free[name])
     )
     person = next((g for g in people if g.labels.notna().sum() >= MIN_GROUPS), None)
-    found = [person] if person and len(person.labels) < rows else []
+    found = [person] if person and (len(person.labels) < rows or person.n_blank) else []
     for kind in ("item", "document") if found else ("document",):
         if name := _first_source(free, kind, MIN_GROUPS):
             other = _grouping(free[name], None)

@@ -60,7 +60,9 @@ def class_effects(
     rows = table[held_out_rows(table, outcome, column)]
     if rows.empty:
         raise ValueError(untestable(column))
-    X, reference = rows.drop(columns=[outcome, *as_list(weights)]), {}
+    # A slot's classes and its scale recode the same word, so neither is held fixed for the other.
+    recodings = [name for name in (slot + CLASS, slot + SCALE) if name in table and name != column]
+    X, reference = rows.drop(columns=[outcome, *as_list(weights), *recodings]), {}
     if not is_quantity(X[column]):
         sizes = X.groupby(column, observed=True)[slot].nunique()
         order = sorted(sizes.index, key=lambda label: (len(str(label).split(":")[0]), label))

@@ -101,3 +101,12 @@ def test_classes_without_held_out_words_are_not_tested(classified):
         assert explain(classified, "construction", **QUICK).class_effects_ == []
     with pytest.raises(ValueError, match="not tested"):
         class_effects(classified, "construction", "verb_class")
+
+
+def test_a_scale_is_tested_without_the_classes_of_the_same_words(classified):
+    classified["verb_scale"] = classified["verb"].str[1:].astype(int) / 60
+    tests = explain(classified, "construction", **QUICK).class_effects_
+    assert [list(test.study_roles_.data) for test in tests] == [
+        ["verb_class", "negated"],
+        ["negated", "verb_scale"],
+    ]
