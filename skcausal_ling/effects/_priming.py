@@ -2,10 +2,10 @@
 
 Across speakers, the last choice predicts the next because both follow the speaker's habit. Within
 speakers it predicts the opposite, because a row's outcome is the next row's prime and so is part
-of the speaker's mean (Nickell 1981). That second bias is known: about ``-(1 + r) / T``, for groups
-of ``T`` rows and an autocorrelation ``r``. So these coefficients are estimated within groups with
-that bias taken off, and every other term is fitted with them held in place. Unlike a model of each
-group's first choice (Wooldridge 2005), this needs neither the order of the rows nor normal habits.
+of the speaker's mean (Nickell 1981). That second bias is known. So these coefficients are estimated
+within groups with the bias taken off, and every other term is fitted with them held in place.
+Unlike a model of each group's first choice (Wooldridge 2005), this needs neither the order of the
+rows nor normally distributed habits.
 """
 
 from __future__ import annotations
@@ -23,50 +23,47 @@ _MIN_ROWS = 20  # with a prime, beyond each group's first; fewer leave nothing t
 
 
 class Priming:
-    """The estimating equation ``instruments @ (counts * (y - mean)) + bias = 0``.
+    """Solves every priming column's `_Prime.score`.
 
-    ``places`` are the basis's terms that it determines; there are none without groups.
+    ``places`` are the basis's terms that this determines; there are none without groups.
     """
 
     def __init__(
         self, basis: Basis, cells: Cells, y: np.ndarray, names: Collection[Hashable]
     ) -> None:
-        self._counts, self._y = cells.counts, y
         own = {name: basis.main_terms(name) for name in names if name in basis.names}
         main = np.flatnonzero(basis.kinds == "main")
         others = np.setdiff1d(main, np.concatenate([main[:0], *own.values()]))
-        places, instruments, bias, gain = [main[:0]], [np.empty((0, len(y)))], [], []
-        for name, terms in own.items() if cells.groups else ():
-            if not len(terms):
+        self._primes, places = [], [main[:0]]
+        for name, terms in own.items():
+            if not cells.groups or not len(terms):
                 continue
             column, values = cells.column(name)
             seen = ~basis.features[basis.names.index(name)].is_missing(values)
             within = _Within(cells.groups[0], cells.counts * seen)
-            if within.counts.sum() - np.count_nonzero(within.sizes) < _MIN_ROWS:
-                continue
-            z = within.residuals(basis.dense[1 + terms], basis.dense[1 + others])
-            last = np.nan_to_num(values) if column.is_numeric else _as_outcome(within, values, y)
-            shift, share = _nickell(within, last, y)
-            places.append(terms)
-            instruments.append(z)
-            bias += list(z @ (within.counts * shift))
-            gain += [1 / (1 - share)] * len(terms)
-        self.places, self._instruments = np.concatenate(places), np.vstack(instruments)
-        self._bias, self._gain = np.array(bias), np.array(gain)
+            if within.counts.sum() - np.count_nonzero(within.sizes) >= _MIN_ROWS:
+                last = (
+                    np.nan_to_num(values) if column.is_numeric else _as_outcome(within, values, y)
+                )
+                features, exogenous = (basis.dense[1 + k].astype(float) for k in (terms, others))
+                self._primes.append(_Prime(within, features, exogenous, last, y))
+                places.append(terms)
+        self.places = np.concatenate(places)
         self._terms = basis.dense[1 + self.places].astype(float)
 
     def solve(
         self, fit: Callable[[np.ndarray | float, GLMFit | None], GLMFit], link: Identity
     ) -> tuple[GLMFit, np.ndarray]:
-        """Alternate Newton steps on the equation with a ``fit`` of the other terms at an offset."""
+        """Alternate Newton steps on the scores with a ``fit`` of the other terms at an offset."""
         coef, result = np.zeros(len(self.places)), fit(0.0, None)
-        self._inverse = np.empty((0, 0))
         for _ in range(20 if len(coef) else 0):
             mean = link.inverse(result.eta)
-            jacobian = (self._instruments * (self._counts * link.slope(mean))) @ self._terms.T
+            jacobian = (
+                np.vstack([p.weights * link.slope(mean) for p in self._primes]) @ self._terms.T
+            )
             # The 1 is a weak prior for levels that hardly vary within groups.
             self._inverse = np.linalg.inv(jacobian + np.eye(len(coef)))
-            score = self._instruments @ (self._counts * (self._y - mean)) + self._bias - coef
+            score = np.concatenate([prime.score(mean) for prime in self._primes]) - coef
             step = self._inverse @ score
             if step @ score < 1e-3 * result.scale:
                 break
@@ -76,8 +73,8 @@ class Priming:
 
     def weights(self, imbalance: np.ndarray) -> np.ndarray:
         """(cells, means): how each cell's residual moves the means through these coefficients."""
-        per_row = self._instruments.T @ (self._gain[:, None] * (self._inverse.T @ imbalance))
-        return self._counts[:, None] * per_row
+        weights = np.vstack([prime.weights * prime.gain for prime in self._primes])
+        return weights.T @ (self._inverse.T @ imbalance)
 
 
 class _Within:
@@ -94,12 +91,46 @@ class _Within:
         means = self.sums(x) / np.maximum(self.sizes, 1e-300)
         return (x - means[..., self.way]) * (self.counts > 0)
 
-    def residuals(self, x: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """The deviations of ``x`` that the deviations of the ``others`` do not predict."""
-        x, others = self.centred(x.astype(float)), self.centred(others.astype(float))
-        weighted = others * self.counts
-        gram = weighted @ others.T + 1e-6 * np.eye(len(others))
-        return x - np.linalg.solve(gram, weighted @ x.T).T @ others
+
+class _Prime:
+    """One priming column: its ``features``, and itself as the previous row's y (``last``).
+
+    ``weights`` are the features' deviations within groups, less what the other columns predict.
+    """
+
+    def __init__(
+        self,
+        within: _Within,
+        features: np.ndarray,
+        others: np.ndarray,
+        last: np.ndarray,
+        y: np.ndarray,
+    ) -> None:
+        self._within, self._y, counts = within, y, within.counts
+        features, others = within.centred(features), within.centred(others)
+        gram = (others * counts) @ others.T + 1e-6 * np.eye(len(others))
+        predicted = np.linalg.solve(gram, (others * counts) @ features.T).T @ others
+        self.weights = (features - predicted) * counts
+        deviations = within.centred(last)
+        self._slope_on_last = counts * deviations / max(counts @ deviations**2, 1e-300)
+        self._loadings = features @ self._slope_on_last
+        self._sizes = np.maximum(within.sizes[within.way], 2)
+        self._chained = _chained(within, last, y)
+        # The bias grows with the effect, so taking it off magnifies the estimate's error.
+        self.gain = 1 / (1 - self._chained * (deviations / self._sizes) @ self._slope_on_last)
+
+    def score(self, mean: np.ndarray) -> np.ndarray:
+        """The weighted residuals, less their expectation.
+
+        A row's residual enters its group's mean prime once directly, and again through each later
+        row that its priming reaches: ``reach`` times in all, on average.
+        """
+        residuals, later = self._y - mean, self._sizes - 1
+        r = np.clip(self._slope_on_last @ mean, 0, 0.9)
+        reach = (1 - r * (1 - r**later) / ((1 - r) * later)) / (1 - r)
+        squares = self._within.counts * self._within.centred(residuals) ** 2
+        bias = -self._chained * squares @ (reach / self._sizes)
+        return self.weights @ residuals - self._loadings * bias
 
 
 def _as_outcome(within: _Within, values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -111,21 +142,14 @@ def _as_outcome(within: _Within, values: np.ndarray, y: np.ndarray) -> np.ndarra
     return outcomes[np.abs(meanings[:, None] - outcomes).argmin(axis=1)] @ levels
 
 
-def _nickell(within: _Within, last: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
-    """What the bias takes from each row's outcome, and the mean of ``1 / T`` behind it.
+def _chained(within: _Within, last: np.ndarray, y: np.ndarray) -> float:
+    """The share of the primes that are outcomes of the table's own rows; only they cause the bias.
 
-    The bias arises only as far as the primes are the table's own outcomes. Where they all are, a
-    group's totals of the two differ by its first and last rows alone; where none is, by all its
-    rows. That gives their share, with no need for the order of the rows.
+    Where all are, a group's totals of primes and of outcomes differ by its first and last rows
+    alone. Where none is, they differ by all its rows.
     """
-    p, e, counts = within.centred(last), within.centred(y), within.counts
-    squares = within.sums(p**2 + e**2)
+    squares = within.sums(within.centred(last) ** 2 + within.centred(y) ** 2)
     several = within.sizes >= 2
     ends = (squares[several] / (within.sizes[several] - 1)).sum()
     apart = (within.sums(last - y)[several] ** 2).sum()
-    chained = np.clip(1 - (apart - ends) / max(squares.sum(), 1e-300), 0, 1)
-    inverse = chained / np.maximum(within.sizes[within.way], 2)
-    total = max(counts @ p**2, 1e-300)
-    share = counts @ (p**2 * inverse) / total
-    autocorrelation = (counts @ (p * y) / total + share) / (1 - share)
-    return p * inverse * (1 + autocorrelation), share
+    return float(np.clip(1 - (apart - ends) / max(squares.sum(), 1e-300), 0, 1))

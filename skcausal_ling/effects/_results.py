@@ -86,11 +86,12 @@ class Item:
 @dataclass(frozen=True)
 class Curve:
     """A working model, with each response's coefficients on its scaled basis, and the variance of
-    the true curve around it."""
+    the true curve around it at each value of the ``grid``."""
 
     model: WorkingModel
     coefficients: list[Estimates]
-    roughness: list[float]
+    grid: np.ndarray
+    misfit: np.ndarray  # (responses, values)
 
 
 @dataclass

@@ -137,18 +137,3 @@ def project(
     extra = h_influence @ (bread * (means.values - fitted)).T
     covariances = result.covariances + extra.T @ extra
     return replace(result, influence=result.influence + extra, covariances=covariances)
-
-
-def roughness(points: Estimates, smoother: np.ndarray, slope: np.ndarray) -> float:
-    """The variance of the true points around the smooth curve that ``smoother`` makes of them.
-
-    It is what their misfit holds beyond its own error (DerSimonian and Laird 1986). ``slope`` takes
-    the curve's scale to that of the points.
-    """
-    misfit = points.map((np.eye(len(smoother)) - smoother) / slope[:, None])
-    variances = misfit.std_error**2
-    free = variances > 1e-9 * (points.std_error / slope) ** 2
-    if not free.any():
-        return 0.0
-    excess = (misfit.values[free] ** 2 / variances[free] - 1).sum()
-    return float(max(excess, 0) / (1 / variances[free]).sum())

@@ -12,7 +12,7 @@ from skcausal_ling.effects._inference import Estimates, Family
 from skcausal_ling.effects._inquiry import Inquiry
 from skcausal_ling.effects._outcomes import Identity, Outcome
 from skcausal_ling.effects._results import Curve, Item, Result
-from skcausal_ling.effects._working_model import WorkingModel, project, roughness, value_weights
+from skcausal_ling.effects._working_model import WorkingModel, project, value_weights
 from skcausal_ling.learners import indicators
 
 
@@ -31,19 +31,21 @@ def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
     model = replace(model, degree=min(model.degree, used.sum() - 1))
     design = model.design(variable.encoded)
     result.levels["weight"] = h
-    result.means = inquiry.level_means(h[:, None] * design).means
+    targeted = inquiry.level_means(h[:, None] * design)
+    result.means = targeted.means
 
     h_influence = None
     if robust and np.array_equal(h, shares):
         by_level = indicators(inquiry.level, len(h), inquiry.population * seen)
         h_influence = inquiry.cells.cluster_sums(by_level)[0]
-    coefficients, misfit = [], []
-    for means, response in zip(result.means, inquiry.outcome.responses, strict=True):
-        coefficients.append(project(means, response.link, design, h, h_influence))
+    coefficients, misfit = [], np.zeros((len(result.means), used.sum()))
+    for k, link in enumerate(response.link for response in inquiry.outcome.responses):
+        coefficients.append(project(result.means[k], link, design, h, h_influence))
         # With a degree of the user's, the band is for the best such polynomial and not the truth.
-        fitted = response.link.inverse(design @ coefficients[-1].values)
-        misfit.append(0.0 if degree else _misfit(means, response.link, design, h, fitted))
-    result.curve = Curve(model, coefficients, misfit)
+        if degree is None:
+            fitted = link.inverse(design @ coefficients[k].values)
+            misfit[k] = _misfit(result.means[k], targeted.wiggles(k), link, design, h, fitted)
+    result.curve = Curve(model, coefficients, variable.encoded[used], misfit)
     result.test = inquiry.joint_test([c.select(range(1, model.degree + 1)) for c in coefficients])
 
     powers = [each.map(model.to_powers()) for each in coefficients]
@@ -68,10 +70,11 @@ def evaluate_curve(
         for line, link in zip(lines, links, strict=True)
     ]
     bands = []
-    for line, link, mean, rough in zip(
-        lines, links, outcome.reconcile(means), curve.roughness, strict=True
+    for line, link, mean, misfit in zip(
+        lines, links, outcome.reconcile(means), curve.misfit, strict=True
     ):
-        covariances = line.covariances + rough * (values[:, None] == values)
+        rough = np.interp(values, curve.grid, misfit) * (values[:, None] == values)
+        covariances = line.covariances + rough
         line = replace(line, values=link.forward(mean.values), covariances=covariances)
         level = Family(line).pointwise_alpha(alpha) if simultaneous else alpha
         bands.append(link.inverse(np.array([line.values, *line.interval(level)])))
@@ -88,10 +91,21 @@ def _weights(inquiry: Inquiry) -> np.ndarray:
 
 
 def _misfit(
-    means: Estimates, link: Identity, design: np.ndarray, h: np.ndarray, fitted: np.ndarray
-) -> float:
-    used = np.flatnonzero(h)
-    design, h, slope = design[used], h[used], link.slope(fitted[used]).clip(1e-12)
+    means: Estimates,
+    wiggles: np.ndarray,
+    link: Identity,
+    design: np.ndarray,
+    h: np.ndarray,
+    fitted: np.ndarray,
+) -> np.ndarray:
+    """At each value in use, the expected square of the true curve's distance from the polynomial.
+
+    The ``wiggles`` give that distance a prior variance, and the value's own estimate measures it.
+    """
+    slope = link.slope(fitted).clip(1e-12)
     bread = np.linalg.pinv((design.T * (h * slope)) @ design) @ (design.T * h)
-    points = replace(means.select(used), values=means.values[used] - fitted[used])
-    return roughness(points, slope[:, None] * design @ bread, slope)
+    residual = (np.diag(1 / slope) - design @ bread)[h > 0]
+    seen = replace(means, values=means.values - fitted).map(residual)
+    prior, noise = ((wiggles @ residual.T) ** 2).sum(axis=0), seen.std_error**2
+    trust = prior / np.maximum(prior + noise, 1e-300)
+    return (trust * seen.values) ** 2 + trust * noise

@@ -13,7 +13,6 @@ from skcausal_ling.effects._outcomes import Identity
 from skcausal_ling.effects._results import Item, Result, Row, compact
 from skcausal_ling.effects._study import Study
 from skcausal_ling.effects._variable import merge_neighbours
-from skcausal_ling.effects._working_model import roughness
 from skcausal_ling.learners import NumberScale, distinct_rows, indicators
 
 MAX_SUBGROUPS = 50
@@ -126,7 +125,7 @@ class Subgroups:
             to_grid = self.grid[:, : len(bins)] @ fit
             effects = replace(item.effect(estimates[k], scale), df=study.cells.df())
             line = effects.map(to_grid)
-            rough = roughness(effects, design @ fit, np.ones(len(bins)))
+            rough = _roughness(effects, design @ fit)
             line = replace(line, covariances=line.covariances + rough * np.eye(len(to_grid)))
             kept = ("variable", "level", "reference", "outcome", "kind", "n_rows", "n_missing")
             about = {name: row[name] for name in (*kept, "status", "cause", "note")}
@@ -136,6 +135,15 @@ class Subgroups:
             for point, each, two in zip(self.points, numbers, means, strict=True):
                 shown = zip(("mean_level", "mean_reference"), two, strict=False)
                 yield about | each | {"subgroup": point} | dict(shown if len(two) > 1 else ())
+
+
+def _roughness(effects: Estimates, smoother: np.ndarray) -> float:
+    """The variance of the true effects around the smooth curve: what their misfit holds beyond
+    its own error (DerSimonian and Laird 1986)."""
+    misfit = effects.map(np.eye(len(smoother)) - smoother)
+    free = misfit.std_error > 1e-6 * effects.std_error
+    precision = misfit.std_error[free] ** -2
+    return max((misfit.values[free] ** 2 * precision - 1).sum(), 0) / (precision.sum() or 1)
 
 
 def _with_band(item: Item, line: Estimates, alpha: float, scale: str, link: Identity) -> list[Row]:
