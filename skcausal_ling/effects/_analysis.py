@@ -18,7 +18,7 @@ from skcausal_ling.effects._results import Result
 from skcausal_ling.effects._study import Study
 
 # Columns that the library itself wrote for other purposes: no user expects a row for them.
-UNREMARKABLE = ("bookkeeping", "lemma", "held_out_mark")
+UNREMARKABLE = ("bookkeeping", "lemma", "held_out_mark", "twin")
 
 
 class Analysis:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from skcausal_ling.effects._priming import _MIN_ROWS, _as_outcome, _nickell, _Within
+from skcausal_ling.effects._priming import Prime
 from skcausal_ling.learners import MixedFit
 
 if TYPE_CHECKING:
@@ -25,13 +25,15 @@ _HELD = 1e9  # the penalty that keeps a coefficient in place
 
 def fit_with_priming(model: Model, fit: Callable[..., MixedFit]) -> MixedFit:
     """``fit(penalty=, offset=)``, with the priming terms' coefficients set by their equation."""
-    rows, fixed = model.rows, model.fixed
-    places, instruments, bias, gain = _equation(model)
+    fixed = model.fixed
+    places, primes = _primes(model)
     penalty, terms, coef = model.penalty.copy(), fixed[:, places], np.zeros(len(places))
     penalty[places] = _HELD
     result = fit(penalty=penalty, offset=0.0)
     if not len(places):
         return result
+    instruments = np.vstack([prime.instruments for prime in primes])
+    gain = np.concatenate([[prime.gain] * len(prime.instruments) for prime in primes])
     for _ in range(10):
         joint = result.joint
         # How every coefficient moves with the priming ones, and so the rows' predictors.
@@ -40,7 +42,8 @@ def fit_with_priming(model: Model, fit: Callable[..., MixedFit]) -> MixedFit:
         weighted = instruments * joint.variances
         # The identity is a weak prior for levels that hardly vary within groups.
         inverse = np.linalg.inv(weighted @ (joint.design @ moves) + np.eye(len(places)) / 4)
-        score = instruments @ (rows.weights * (rows.y - expit(result.modes.eta))) + bias - coef / 4
+        mean = expit(result.modes.eta)
+        score = np.concatenate([prime.score(mean) for prime in primes]) - coef / 4
         step = inverse @ score
         if step @ score < 0.01:
             break
@@ -53,26 +56,22 @@ def fit_with_priming(model: Model, fit: Callable[..., MixedFit]) -> MixedFit:
     return replace(result, coef=estimates, covariance=result.covariance + covariance)
 
 
-def _equation(model: Model) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The priming terms' places, their instruments and bias, and the factors on their errors."""
+def _primes(model: Model) -> tuple[np.ndarray, list[Prime]]:
+    """The priming terms' places, and the equation of each priming column."""
     rows, columns = model.rows, np.arange(model.fixed.shape[1])
     own = {n: columns[model.places[n, "terms"]] for n in rows.priming if n in rows.terms}
     for name in [name for name in model.pair or () if name in own][:1]:
         own[name] = np.append(own[name], columns[model.places["product", ""]])
     others = np.setdiff1d(columns, np.concatenate([[0], *own.values()]))
-    parts = [(columns[:0], np.empty((0, len(rows.y))), np.empty(0), np.empty(0))]
+    found, primes = [columns[:0]], []
     for name, places in own.items() if rows.groups else ():
-        values, is_factor = rows.values[name], name in rows.levels
-        seen = values >= 0 if is_factor else ~np.isnan(values)
-        within = _Within(rows.groups[0], rows.weights * seen)
+        values, is_numeric = rows.values[name], name not in rows.levels
+        seen = ~np.isnan(values) if is_numeric else values >= 0
         # The term for "no prime" has nothing to do with the outcome's past.
-        places = (
-            places[np.ptp(model.fixed[seen][:, places], axis=0) > 0] if seen.any() else places[:0]
-        )
-        if len(places) and within.counts.sum() - np.count_nonzero(within.sizes) >= _MIN_ROWS:
-            z = within.residuals(model.fixed.T[places], model.fixed.T[others])
-            last = _as_outcome(within, values, rows.y) if is_factor else np.nan_to_num(values)
-            shift, share = _nickell(within, last, rows.y)
-            parts.append((places, z, z @ (within.counts * shift), np.full(len(z), 1 / (1 - share))))
-    places, instruments, bias, gain = map(np.concatenate, zip(*parts, strict=True))
-    return places, instruments, bias, gain
+        places = [k for k in places if seen.any() and np.ptp(model.fixed[seen, k]) > 0]
+        terms = model.fixed.T[places], model.fixed.T[others]
+        where = rows.groups[0], rows.weights * seen, rows.y
+        if places and (prime := Prime.of(*where, values, is_numeric, *terms)):
+            found.append(np.array(places))
+            primes.append(prime)
+    return np.concatenate(found), primes

@@ -23,7 +23,7 @@ _MIN_ROWS = 20  # with a prime, beyond each group's first; fewer leave nothing t
 
 
 class Priming:
-    """Solves every priming column's `_Prime.score`.
+    """Solves every priming column's `Prime.score`.
 
     ``places`` are the basis's terms that this determines; there are none without groups.
     """
@@ -40,13 +40,10 @@ class Priming:
                 continue
             column, values = cells.column(name)
             seen = ~basis.features[basis.names.index(name)].is_missing(values)
-            within = _Within(cells.groups[0], cells.counts * seen)
-            if within.counts.sum() - np.count_nonzero(within.sizes) >= _MIN_ROWS:
-                last = (
-                    np.nan_to_num(values) if column.is_numeric else _as_outcome(within, values, y)
-                )
-                features, exogenous = (basis.dense[1 + k].astype(float) for k in (terms, others))
-                self._primes.append(_Prime(within, features, exogenous, last, y))
+            features, exogenous = (basis.dense[1 + k].astype(float) for k in (terms, others))
+            rows = cells.groups[0], cells.counts * seen, y
+            if prime := Prime.of(*rows, values, column.is_numeric, features, exogenous):
+                self._primes.append(prime)
                 places.append(terms)
         self.places = np.concatenate(places)
         self._terms = basis.dense[1 + self.places].astype(float)
@@ -92,10 +89,10 @@ class _Within:
         return (x - means[..., self.way]) * (self.counts > 0)
 
 
-class _Prime:
+class Prime:
     """One priming column: its ``features``, and itself as the previous row's y (``last``).
 
-    ``weights`` are the features' deviations within groups, less what the other columns predict.
+    ``instruments`` are the features' deviations within groups, less what the other columns predict.
     """
 
     def __init__(
@@ -110,7 +107,8 @@ class _Prime:
         features, others = within.centred(features), within.centred(others)
         gram = (others * counts) @ others.T + 1e-6 * np.eye(len(others))
         predicted = np.linalg.solve(gram, (others * counts) @ features.T).T @ others
-        self.weights = (features - predicted) * counts
+        self.instruments = features - predicted
+        self.weights = self.instruments * counts
         deviations = within.centred(last)
         self._slope_on_last = counts * deviations / max(counts @ deviations**2, 1e-300)
         self._loadings = features @ self._slope_on_last
@@ -118,6 +116,24 @@ class _Prime:
         self._chained = _chained(within, last, y)
         # The bias grows with the effect, so taking it off magnifies the estimate's error.
         self.gain = 1 / (1 - self._chained * (deviations / self._sizes) @ self._slope_on_last)
+
+    @classmethod
+    def of(
+        cls,
+        way: np.ndarray,
+        counts: np.ndarray,
+        y: np.ndarray,
+        values: np.ndarray,
+        is_numeric: bool,
+        features: np.ndarray,
+        others: np.ndarray,
+    ) -> Prime | None:
+        """None if too few rows can be compared. Rows without a prime have no ``counts``."""
+        within = _Within(way, counts)
+        if counts.sum() - np.count_nonzero(within.sizes) < _MIN_ROWS:
+            return None
+        last = np.nan_to_num(values) if is_numeric else _as_outcome(within, values, y)
+        return cls(within, features, others, last, y)
 
     def score(self, mean: np.ndarray) -> np.ndarray:
         """The weighted residuals, less their expectation.

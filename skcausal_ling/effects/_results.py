@@ -50,7 +50,8 @@ class Item:
         about = {"kind": self.kind, "level": self.level, "reference": self.reference}
         about |= self.diagnostics | describe(self.notes)
         for k, response in enumerate(outcome.responses):
-            row, bounded = about | {"outcome": response.name}, response.link.is_probability
+            row = about | {"outcome": response.name, "measure": response.measure}
+            bounded = response.link.is_probability
             if scale != "difference" and not bounded:
                 continue
             if self.estimates is not None:

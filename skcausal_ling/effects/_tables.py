@@ -60,8 +60,8 @@ class EffectTables:
             ``effective_rows`` of the weaker level; ``overlap_limited_by``, the columns that cause
             poor overlap; ``n_rows`` used and ``n_missing``; a ``note`` wherever a number is missing
             or doubtful, with its ``status`` and the columns that are its ``cause``; the
-            ``outcome`` label, or the name of a numeric ``y``; the ``kind`` of row; and the two
-            means that it compares, ``mean_level`` and ``mean_reference``.
+            ``outcome`` label, or the name of a numeric ``y``, and its ``measure``; the ``kind`` of
+            row; and the two means that it compares, ``mean_level`` and ``mean_reference``.
         """
         alpha, analysis = self._alpha(confidence, scale), self._analysis
         rows: list[Row] = []

@@ -128,7 +128,7 @@ class Subgroups:
             rough = _roughness(effects, design @ fit)
             line = replace(line, covariances=line.covariances + rough * np.eye(len(to_grid)))
             kept = ("variable", "level", "reference", "outcome", "kind", "n_rows", "n_missing")
-            about = {name: row[name] for name in (*kept, "status", "cause", "note")}
+            about = {name: row[name] for name in (*kept, "measure", "status", "cause", "note")}
             about["p_difference"] = effects.map(fit[1:]).wald_test()[1]
             numbers = _with_band(item, line, alpha, scale, study.outcome.responses[k].link)
             means = to_grid @ estimates[k].values.reshape(len(bins), -1)

@@ -78,6 +78,13 @@ class Response:
         scores = (np.arange(len(roles.classes)) == place).astype(float)
         return cls(roles.classes.tolist()[place], Logit(), scores)
 
+    @property
+    def measure(self) -> str:
+        """What its mean is."""
+        if self.link.is_probability:
+            return "probability"
+        return "mean" if self.scores is None else "mean_rank"
+
     def observed(self, y: np.ndarray) -> np.ndarray:
         return y if self.scores is None else self.scores[y]
 
