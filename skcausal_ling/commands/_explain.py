@@ -32,7 +32,7 @@ def run(args: Namespace, console: Console) -> None:
     questions = list(_questions(table, args))
     keywords = [*signature(explain).parameters, *_METHOD_OPTIONS]
     options = {name: value for name, value in vars(args).items() if name in keywords}
-    console.step(f"Estimating effects from a table of {counted(len(table), 'row')} ...")
+    console.step("Estimating effects ...")
     effects = explain(**options | {"table": table})
     answers = [
         (method, names[-1] if names else None, getattr(effects, method)(*names, **settings))
@@ -92,12 +92,12 @@ def note_roles(effects: Any, console: Console) -> None:
     if not effects.group_names_:
         console.note("Rows are taken as independent. If speakers or texts recur, use --groups.")
     used = roles[~roles["role"].isin(["set aside", "weights"]) & (roles["reason"] != "")]
-    for row in used[~used["code"].isin(_WARNED_OF)].itertuples():
-        console.note(f"{row.column} ({row.role}) {row.reason}.")
+    for reason, alike in used[~used["code"].isin(_WARNED_OF)].groupby("reason", sort=False):
+        names = [f"{row.column} ({row.role})" for row in alike.itertuples()]
+        console.note(f"{'Each of ' * (len(names) > 1)}{listed(names)} {reason}.")
+    aside = roles[roles["role"] == "set aside"]
     for codes, why in _SET_ASIDE_QUIETLY.items():
-        if names := roles["column"][
-            roles["code"].isin(codes) & (roles["role"] == "set aside")
-        ].tolist():
+        if names := aside["column"][aside["code"].isin(codes)].tolist():
             console.note(f"Set aside {why}: {listed(names)}.")
     for fit in effects.class_effects_:
         console.note(

@@ -22,9 +22,7 @@ _SET_ASIDE = {
     "lemma": "is a noun's lemma, which fixes whether its phrase is pronominal",
     "twin": "measures nearly the same as {twin!r}, and each would distort the other's effect",
     "held_out_mark": "marks the words that had no part in choosing the classes",
-    "copy": "gives the outcome away: alone it removes {share:.0%} of the log loss",
-    "copy_by_gaps": "gives the outcome away: the outcome decides where it is missing",
-    "copy_merged": "gives the outcome away: it is the outcome with some labels merged",
+    "copy": "gives the outcome away: {evidence}",
 }
 _KEPT = {
     "strong_predictor": "may give the outcome away: {evidence}",
@@ -51,9 +49,9 @@ class Flag:
 
 
 def flag(code: str, **details: Any) -> Flag:
-    """The flag for a code. The three kinds of copy differ in their reason only."""
+    """The flag for a code, with the details filled into its reason."""
     reason = (_SET_ASIDE | _KEPT)[code].format(**details)
-    return Flag("copy" if code.startswith("copy") else code, code in _SET_ASIDE, reason)
+    return Flag(code, code in _SET_ASIDE, reason)
 
 
 @dataclass(frozen=True, eq=False)

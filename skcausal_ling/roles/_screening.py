@@ -75,26 +75,24 @@ class Screen:
         values, counts = values[self.rows], self.counts
         cells = self._cells(values)
         present = cells > 0
-        share = _loss_removed(cells, self.targets, counts)
-        if not present.all():
-            gaps = present.astype(np.intp)
-            if _loss_removed(self.labels, [gaps], counts) >= _COPY:
-                return flag("copy_by_gaps")
-            # A second coder may have seen only some of the rows.
+        if _loss_removed(self.labels, [present.astype(np.intp)], counts) >= _COPY:
+            return flag("copy", evidence="the outcome decides where it is missing")
+        share, rows = _loss_removed(cells, self.targets, counts), "the log loss"
+        if not present.all():  # A second coder may have seen only some of the rows.
             seen = [target[present] for target in self.targets]
-            share = max(share, _loss_removed(cells[present], seen, counts[present]))
-        if self.is_measure and not isinstance(values, pd.Categorical):
-            share = max(
-                share, _rank_agreement(values[present], self.ranks[present], counts[present])
-            )
+            if (own := _loss_removed(cells[present], seen, counts[present])) > share:
+                share, rows = own, "the log loss where it has a value"
+        evidence = f"alone it removes {share:.0%} of {rows}"
         if share >= _COPY:
-            return flag("copy", share=share)
+            return flag("copy", evidence=evidence)
         if not self.is_measure and _loss_removed(self.labels, [cells], counts) >= _COPY:
-            return flag("copy_merged")
+            return flag("copy", evidence="it is the outcome with some labels merged")
+        if self.is_measure and not isinstance(values, pd.Categorical):
+            agreement = _rank_agreement(values[present], self.ranks[present], counts[present])
+            if agreement >= _COPY:
+                return flag("copy", evidence="it puts the rows in nearly the same order")
         if share >= _STRONG:
-            return flag(
-                "strong_predictor", evidence=f"alone it removes {share:.0%} of the log loss"
-            )
+            return flag("strong_predictor", evidence=evidence)
         return None if self.is_measure else self._one_sided(values)
 
     def is_priming(self, name: Hashable, values: Any, suspicion: Flag | None) -> bool:
