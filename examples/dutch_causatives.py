@@ -1,10 +1,13 @@
-"""Levshina and Heylen's study of Dutch doen and laten, from a parsed corpus to effects.
+"""
+Dutch doen and laten
+====================
 
-    SKCAUSAL_LING_DATA=FOLDER python examples/dutch_causatives.py [FOLDER_FOR_FIGURES]
+Levshina and Heylen's study, from a parsed corpus to effects.
 
-FOLDER/corpora/nl_novels holds public-domain novels (Project Gutenberg, OpenBoek) parsed by spaCy's
-nl_core_news_md (CC BY-SA 4.0): 2 million words, where the paper had 380 million of newspapers.
-FOLDER/lexicons/nl_noun_classes.tsv is from Open Dutch WordNet (CC BY-SA 4.0).
+Set ``SKCAUSAL_LING_DATA`` to a folder whose ``corpora/nl_novels`` holds public-domain novels
+(Project Gutenberg, OpenBoek) parsed by spaCy's ``nl_core_news_md`` (CC BY-SA 4.0): 2 million words,
+where the paper had 380 million of newspapers. ``lexicons/nl_noun_classes.tsv`` is from Open Dutch
+WordNet (CC BY-SA 4.0).
 """
 
 import os
@@ -17,7 +20,7 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from skcausal_ling import Corpus, SemanticClassesCV, VariableEffects, find_causatives
 from skcausal_ling.contexts import paper_contexts
-from skcausal_ling.report import ClassSearchDisplay, DendrogramDisplay
+from skcausal_ling.report import ClassSearchDisplay
 from skcausal_ling.semantics import make_space, score_combined_classes
 
 # The paper's headline for each slot: its context, its number of classes, and its C in sample.
@@ -34,17 +37,11 @@ def show(title, table, index=True):
     print(f"\n{title}\n{'-' * len(title)}\n{table.round(3).to_string(index=index)}")
 
 
-def save(display, name):
-    if len(sys.argv) > 1:
-        Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-        display.figure_.savefig(Path(sys.argv[1], f"{name}.png"))
-
-
 def search_for(slot):
     """All of the paper's spaces and cuts for a slot, on the words of the whole table."""
     pos, lexicon = "VERB" if slot == "verb" else "NOUN", data / "lexicons" / "nl_noun_classes.tsv"
     search = SemanticClassesCV(
-        make_space(rest, pos=TAGS[slot]),
+        make_space(corpus, pos=TAGS[slot]),
         contexts=paper_contexts(lexicon, pos=pos),
         columns=[slot],
         suffix="_class",
@@ -59,14 +56,16 @@ data = Path(os.environ["SKCAUSAL_LING_DATA"])
 warnings.filterwarnings("ignore", ".* finds no ")
 print("This parser has no label for prepositional complements, so the paper's pc is left out.")
 
-# 1. The occurrences. Contexts are counted in the other sentences: in its own, a rare verb's
-# only context would be the auxiliary that is to be predicted.
+# %%
+# The occurrences. Contexts are counted in the other sentences: in its own, a rare verb's only
+# context would be the auxiliary that is to be predicted.
 corpus = Corpus(data / "corpora" / "nl_novels")
 table = find_causatives(corpus)
-y, rest = table["construction"], corpus.without(table)
+y = table["construction"]
 show("Causatives", y.value_counts().to_frame())
 
-# 2. Each slot alone: the paper's Figures 2 to 4.
+# %%
+# Each slot alone: the paper's Figures 2 to 4.
 searches, chosen = {}, {}
 for slot in PAPER:
     searches[slot] = search = search_for(slot).fit(table, y)
@@ -74,19 +73,17 @@ for slot in PAPER:
     chosen[slot] = results.loc[search.best_index_]
     best = results.loc[results.groupby("context", sort=False)["heldout_c_index"].idxmax()]
     show(f"The {slot}: each space at its best cut", best, index=False)
-    for measure in ("c_index", "heldout_c_index"):
-        save(ClassSearchDisplay.from_estimator(search, measure=measure), f"{slot}_{measure}")
-    save(DendrogramDisplay.from_estimator(search), f"{slot}_tree")
 show("Chosen on held-out words (chance is 0.5)", pd.DataFrame(chosen).T.infer_objects())
+ClassSearchDisplay.from_estimator(searches["verb"])
 
+# %%
 # The paper's own choices, without the SVD that make_space adds.
 rows = {}
 for slot, (context, n_classes, c_index) in PAPER.items():
-    for name, text in {"other sentences": rest, "all sentences": corpus}.items():
-        space = make_space(text, pos=TAGS[slot], n_components=None)
-        search = SemanticClassesCV(space, contexts=[context], n_clusters=[n_classes])
-        results = search.fit(table[[slot]], y).cv_results_
-        rows[slot, name] = results[["context", "n_clusters", *SCORES]].assign(paper=c_index)
+    space = make_space(corpus, pos=TAGS[slot], n_components=None)
+    search = SemanticClassesCV(space, contexts=[context], n_clusters=[n_classes])
+    results = search.fit(table[[slot]], y).cv_results_
+    rows[slot] = results[["context", "n_clusters", *SCORES]].assign(paper=c_index)
 show("The paper's choices, on this corpus", pd.concat(rows).droplevel(-1))
 
 for slot, search in searches.items():
@@ -94,15 +91,14 @@ for slot, search in searches.items():
     largest = classes.drop(columns="typical").nlargest(12, "n_words")
     show(f"The largest {slot} classes, with their share of laten", largest)
 
-# 3. The slots together (Figure 5), and two levels of the verbs' tree at once.
-cuts = {"causer": [2, 10, 30], "causee": [2, 10], "verb": [5, 15, 35, 70, (5, 35)]}
+# %%
+# The slots together, and two levels of the verbs' tree at once.
+cuts = {"causer": [2, 10], "causee": [10], "verb": [5, 35, (5, 35)]}
 combined = score_combined_classes(searches, table, y, cuts)
-columns = [*cuts, *SCORES, "heldout_chance_c_index"]
-show("Three slots together", combined.loc[combined["causee"] == 10, columns], index=False)
-one_level = combined[combined["verb"] != (5, 35)]
-save(ClassSearchDisplay.from_results(one_level, x="verb"), "combined")
+show("Three slots together", combined[[*cuts, *SCORES, "heldout_chance_c_index"]], index=False)
 
-# 4. Effects. Classes are chosen on half of a slot's words and tested on the other half, where
+# %%
+# Effects. Classes are chosen on half of a slot's words and tested on the other half, where
 # each word has one vote. The other slots' form, negation and the novel are held fixed.
 form = ["causer_pronominal", "causee_pronominal", "negated", "reflexive", "document"]
 for slot, search in searches.items():

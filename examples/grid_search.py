@@ -1,9 +1,11 @@
-"""Which definition of context, and how many verb classes, best predict Dutch doen or laten?
+"""
+A plain grid search over contexts and cuts
+==========================================
 
-    SKCAUSAL_LING_DATA=FOLDER python examples/grid_search.py
+Which definition of context, and how many verb classes, best predict Dutch *doen* or *laten*?
 
-A plain GridSearchCV over a Pipeline. FOLDER/corpora/nl_novels holds public-domain novels (Project
-Gutenberg, OpenBoek) parsed by spaCy's nl_core_news_md (CC BY-SA 4.0).
+Set ``SKCAUSAL_LING_DATA`` to a folder whose ``corpora/nl_novels`` holds public-domain novels
+(Project Gutenberg, OpenBoek) parsed by spaCy's ``nl_core_news_md`` (CC BY-SA 4.0).
 """
 
 import os
@@ -35,10 +37,11 @@ corpus = Corpus(Path(os.environ["SKCAUSAL_LING_DATA"], "corpora", "nl_novels"))
 table = find_causatives(corpus)
 print(f"{len(table):,} causatives with {table['verb'].nunique():,} verbs")
 
-# Contexts are counted in the other sentences, so that they cannot give a row's outcome away.
+# %%
+# The table's own sentences are not counted, so that they cannot give a row's outcome away.
 space = Pipeline(
     [
-        ("counts", CooccurrenceVectorizer(corpus.without(table), pos="VERB")),
+        ("counts", CooccurrenceVectorizer(corpus, pos="VERB")),
         ("pmi", PMIWeighter()),
         ("tree", CosineAgglomerative()),
     ]
@@ -61,6 +64,8 @@ search = GridSearchCV(
 )
 search.fit(table[["verb"]], table["construction"], groups=table["verb"])
 
+# %%
+# More classes fit the training verbs better, but not the held-out ones.
 results = search.cv_results_
 scores = pd.DataFrame(
     {
@@ -72,6 +77,8 @@ scores = pd.DataFrame(
     }
 )
 print(scores.round(3).to_string(index=False))
+curves = scores.pivot(index="classes", columns="context", values="C, held-out verbs")
+curves.plot(marker="o", ylabel="C on held-out verbs")
 
 classes = search.best_estimator_[0].summary(table[["verb"]], table["construction"], n_examples=4)
 print(f"\nBest: {search.best_params_[CONTEXT]!r} with {search.best_params_[CUT]} classes.")

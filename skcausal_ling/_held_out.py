@@ -7,7 +7,7 @@ what can get lost, so a lost note never gives a false result.
 """
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from hashlib import blake2b
 from typing import Any
 
@@ -27,6 +27,17 @@ def family(word: Any) -> str:
     return str(word).strip().lower().partition(" ")[0]
 
 
+def seen_among(words: Collection[str], fitted: frozenset[str]) -> list[str]:
+    """The words whose outcomes a fit has seen.
+
+    *Heer* and *heer* have different rows, and an honest split of the words may part a few such
+    pairs. But if most words have a relative among the fitted ones, they were only respelt.
+    """
+    families = set(map(family, fitted))
+    related = [word for word in words if family(word) in families]
+    return related if 2 * len(related) > len(words) else [w for w in related if w in fitted]
+
+
 def note_seen_words(
     table: pd.DataFrame, column: Hashable, source: Hashable, seen: Iterable[str]
 ) -> None:
@@ -40,12 +51,13 @@ def unseen_rows(X: pd.DataFrame, column: Hashable, groups: Any = None) -> NDArra
 
     ``groups`` is a Series or frame beside ``X``, in which the words are looked for too.
     """
-    beside = dict(pd.DataFrame(groups).items()) if hasattr(groups, "iloc") else {}
-    others = {str(name): values for name, values in [*beside.items(), *X.items()] if name != column}
+    beside = pd.DataFrame(groups).items() if hasattr(groups, "iloc") else ()
+    others = {str(name): values for name, values in beside}
+    others |= {str(name): values for name, values in X.items() if name != column}
     note = X.attrs.get(_NOTE, {}).get(str(column))
     stem, ending = re.findall(rf"(.*?)({CLASS}|{SCALE}|)\Z", str(column), re.DOTALL)[0]
     is_marked = _has_chosen_labels(X[column]) or (
-        ending == SCALE and stem in others and _is_score_of(X[column], others[stem])
+        ending != CLASS and stem in others and _is_score_of(X[column], others[stem])
     )
     if stem + HELD_OUT in others and (ending or note or is_marked):
         held_out = others[stem + HELD_OUT].isin([True]).to_numpy()
@@ -78,4 +90,4 @@ def _is_score_of(values: pd.Series, words: pd.Series) -> bool:
 
 
 def _key(word: Any) -> str:
-    return blake2b(family(word).encode(errors="replace"), digest_size=6).hexdigest()
+    return blake2b(str(word).strip().encode(errors="replace"), digest_size=6).hexdigest()

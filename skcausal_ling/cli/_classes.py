@@ -15,10 +15,9 @@ PURPOSE = "add word classes, from a corpus or pretrained vectors, to a table"
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_corpus_options(parser, "--corpus-encoding")
-    # With --vectors alone, no corpus is needed.
-    corpus = next(action for action in parser._actions if action.dest == "corpus")
-    corpus.nargs, corpus.required = "*", False
     add_table_options(parser)
+    # With --vectors alone no corpus is needed, and the one name given is the table's.
+    next(action for action in parser._actions if action.dest == "table").required = False
     parser.add_argument("--slot", required=True, metavar="COL", help="the column of lemmas")
     add = parser.add_argument_group("the search").add_argument
     add("--pos", **several("TAG"), help="the words' part of speech (default: their commonest)")

@@ -28,6 +28,10 @@ _LEADING_KEYWORD = re.compile(r"^(slot|outcome|contexts|hold_out)\b")
 
 
 def run(args: Namespace, console: Console) -> None:
+    if args.table is None:
+        if args.vectors is None:
+            raise ValueError("Give a corpus and a table, or a table and --vectors.")
+        args.table = args.corpus.pop()
     outputs, given = Outputs(args, console), load_table(args, keep_spellings=True)
     if not isinstance(given.index, pd.RangeIndex):
         given = given.reset_index(names="row_name")

@@ -15,7 +15,6 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skcausal_ling._concordance import is_positive
-from skcausal_ling._held_out import family
 from skcausal_ling._progress import progress
 from skcausal_ling.semantics._checks import check_levels, check_option, check_space
 from skcausal_ling.semantics._classes import SemanticClasses
@@ -178,7 +177,7 @@ class SemanticClassesCV(SemanticClasses):
         self.best_params_ = {"context": best["context"], "n_clusters": _as_given(levels)}
         self.best_score_ = float(best[self.criterion])
         self.better_than_chance_ = bool(best["heldout_p_value"] <= CHANCE_LEVEL)
-        seen = (family(word) for slot in slots for word in slot.words)
+        seen = (word for slot in slots for word in slot.words)
         self._seen = frozenset(seen if len(scores) > 1 else ())
         tree, plain = results[best["context"]][0], SemanticClasses(spaces[best["context"]])
         shared = plain.get_params(deep=False).keys() - {"space", "n_clusters"}

@@ -1,7 +1,8 @@
 """What transformers of a table's columns of words share: the frame, the slots and the space."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skcausal_ling._held_out import family, note_seen_words
+from skcausal_ling._held_out import note_seen_words, seen_among
 from skcausal_ling._provenance import sentence_keys
 from skcausal_ling.semantics._checks import check_integer, check_option, check_space, check_words
 from skcausal_ling.semantics._slots import Slot
@@ -21,7 +22,7 @@ from skcausal_ling.semantics._vectors import Vocabulary, counters
 class WordTransformer(TransformerMixin, BaseEstimator):
     """Frame in, frame out. A subclass gives the new columns' ``_endings`` and ``_values``.
 
-    ``_seen`` holds the families of the words whose outcomes have shaped the new columns, if any.
+    ``_seen`` holds the words whose outcomes have shaped the new columns, if any.
     """
 
     space: Any
@@ -46,8 +47,7 @@ class WordTransformer(TransformerMixin, BaseEstimator):
         table.attrs = frame.attrs
         for name, (source, i) in outputs.items():
             if self._seen and i is not None:
-                seen = self._seen.intersection(map(family, slots[source].words))
-                note_seen_words(table, name, source, seen)
+                note_seen_words(table, name, source, seen_among(slots[source].words, self._seen))
         return table
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
@@ -126,6 +126,14 @@ class WordTransformer(TransformerMixin, BaseEstimator):
         if column not in self._columns:
             raise ValueError(f"column must be one of {self._columns}, got {column!r}.")
         return column
+
+    def __sklearn_clone__(self) -> Self:
+        # scikit-learn would clone a list word by word, which takes longer than a fit in a search.
+        bare = copy(self)
+        bare.vocabulary = None
+        other = BaseEstimator.__sklearn_clone__(bare)
+        other.vocabulary = copy(self.vocabulary)
+        return other
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

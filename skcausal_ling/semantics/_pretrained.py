@@ -150,7 +150,7 @@ class PretrainedVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         if (path / "config.cfg").is_file():
             return _load_spacy(str(path), file_version(path / "config.cfg"))
         if not path.exists() and _SPACY_NAME.fullmatch(str(source)):
-            return _load_spacy(source, None)
+            return _load_spacy(str(source), None)
         if not path.exists() and _FILE_NAME.fullmatch(path.name):
             raise FileNotFoundError(f"There is no file {path}.")
         return _Transformer(Encoder(source, self.layer, self.cache), self.template or _QUOTED)

@@ -171,7 +171,7 @@ class SemanticScale(WordTransformer):
         self._vectors, self.space_ = vectors, vectors.space
         self.n_sentences_left_out_ = vectors.n_sentences_left_out
         self.unknown_words_ = vectors.words[~vectors.known].tolist()
-        self._seen = frozenset(family(word) for slot in slots for word in slot.words)
+        self._seen = frozenset(word for slot in slots for word in slot.words)
         self._scales = {
             column: self._fit_scale(slot, positive, random)
             for column, slot in zip(self._columns, slots, strict=True)

@@ -125,7 +125,7 @@ class WordSenses(TransformerMixin, BaseEstimator):
         slot = self._read(X)
         validate_data(self, X, skip_check_array=True)
         options = {key: getattr(self, key) for key in ("model", "layer", "vectors", "window")}
-        self._occurrences = OccurrenceVectors(self.corpus, self.slot, **options)
+        self._occurrences: OccurrenceVectors = OccurrenceVectors(self.corpus, self.slot, **options)
         contexts = self._occurrences._fit(X, y)
         rows, inflections, usable = self._describe(contexts)
         lines = X["text"] if "text" in X else [" ".join(each.forms) for each in contexts]
@@ -222,6 +222,7 @@ def _describe_sense(
         word: (n - share * everywhere[word]) / everywhere[word] ** 0.5 for word, n in here.items()
     }
     typical = sorted((w for w in excess if excess[w] > 0), key=lambda w: (-excess[w], w))
+    typical = [word for word in typical if here[word] > 1] or typical
     own = normalize(rows[members])
     central = lines[members][np.argsort(-own @ own.mean(axis=0), kind="stable")]
     return {

@@ -17,6 +17,8 @@ _BATCH_WORDS = 600
 _MAX_TOKENS = 512
 # The words kept on either side of a text's marked words. Time grows with the length.
 _MARGIN = 30
+# What no cache folder took, so that the fits of a search still share it.
+_uncached: dict[str, NDArray] = {}
 
 
 class Text(NamedTuple):
@@ -50,7 +52,6 @@ class Encoder:
             raise TypeError(f"model must be a Hugging Face model's name or folder, got {model!r}.")
         self.model, self.layer, self.cache = model, layer, Cache.at(cache)
         self.version = _version(model)
-        self._uncached: dict[str, NDArray] = {}
 
     def encode(self, texts: Sequence[Text]) -> list[NDArray]:
         """For each text, a row for each mark and a last one for the whole.
@@ -68,12 +69,12 @@ class Encoder:
                     for text, rows in zip(batch, self._run(batch), strict=True):
                         found[text] = rows
                         if not writable.write(names[text], rows.tobytes()):
-                            self._uncached[names[text]] = rows
+                            _uncached[names[text]] = rows
         return [found[text].reshape(len(text.marks) + 1, -1) for text in texts]
 
     def _read(self, names: dict[Text, str]) -> dict[Text, NDArray]:
         stored = {
-            text: self._uncached[name] if name in self._uncached else self.cache.read(name)
+            text: _uncached[name] if name in _uncached else self.cache.read(name)
             for text, name in names.items()
         }
         return {

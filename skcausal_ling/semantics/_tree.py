@@ -43,7 +43,7 @@ class WordTree(WordVectors):
         position = np.array([self.positions.get(word, -1) for word in words], dtype=np.intp)
         labels = fitted[position]
         if len(new := np.flatnonzero(position < 0)):
-            rows, known = self.embed([words[i] for i in new])
+            rows, known = self.embed([words[i] for i in new.tolist()])
             labels[new] = np.where(known, tree.predict(rows), -1)
         return labels
 

@@ -46,7 +46,8 @@ class Vocabulary(NamedTuple):
             sizes = {**sizes, **{word: max(size, sizes.get(word, 0)) for word, size in pairs}}
         words = tuple(sorted(sizes))
         counts = tuple(map(sizes.__getitem__, words))
-        return cls(words, counts, listed and tuple(listed.words), min_count, corpus_marginals)
+        only = None if listed is None else tuple(listed.words)
+        return cls(words, counts, only, min_count, corpus_marginals)
 
 
 def parts(step: Any) -> Iterator[Any]:

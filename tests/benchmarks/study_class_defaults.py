@@ -71,7 +71,7 @@ def results():
                 }
                 space = Pipeline(list(steps.items()))
                 search = SemanticClassesCV(space, contexts=CONTEXTS, n_clusters=[5, 10, 20])
-                search.set_params(n_shuffles=1, **parameters)
+                search.set_params(**parameters)
                 search.fit(table[[slot]], table["construction"])
                 yield search.cv_results_.assign(language=language, slot=slot, treatment=treatment)
 

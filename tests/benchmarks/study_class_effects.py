@@ -14,7 +14,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import GroupShuffleSplit
 
-from skcausal_ling import SemanticClasses, SemanticClassesCV, VariableEffects
+from skcausal_ling import SemanticClasses, SemanticClassesCV, SemanticScale, VariableEffects
 from tests.semantics.toys import lookup_space, planted
 
 # Verbs, rows, and the class effect: the outer classes' log odds are minus and plus this.
@@ -28,7 +28,7 @@ ROUTES = {
     "fixed": "six classes fixed beforehand; a vote for each verb",
     "fine": "35 classes fixed beforehand; a vote for each verb",
     "split": "chosen on half of the verbs, tested on the others; a vote for each verb",
-    "reused": "chosen and tested on the same verbs; a vote for each verb",
+    "scale": "a scale from half of the verbs, tested on the others; a vote for each verb",
     "rows": "six classes fixed beforehand; rows as independent",
 }
 
@@ -40,19 +40,21 @@ def p_value(design, route, seed):
     X["negated"] = rng.random(n_rows) < 0.3
     y = y | (X["negated"].to_numpy() & (rng.random(n_rows) < 0.2))
     choose = test = np.arange(n_rows)
-    if route == "split":
+    if route in ("split", "scale"):
         halves = GroupShuffleSplit(1, test_size=0.5, random_state=seed)
         choose, test = next(halves.split(X, groups=X["verb"]))
 
     space = lookup_space(vectors, 35 if route == "fine" else 6)
     options = {"columns": ["verb"], "suffix": "_class", "vocabulary": vectors.index}
     classes = SemanticClasses(space, **options)
-    if route in ("split", "reused"):
+    if route == "scale":
+        classes = SemanticScale(space, **options)
+    if route == "split":
         # The planted space, and three that know nothing of the classes.
         noise = [pd.DataFrame(rng.normal(size=vectors.shape), vectors.index) for _ in range(3)]
         contexts = {str(i): lookup_space(each) for i, each in enumerate([vectors, *noise])}
         classes = SemanticClassesCV(
-            space, contexts=contexts, n_clusters=[2, 3, 4, 6, 8, 10, 15], n_shuffles=1, **options
+            space, contexts=contexts, n_clusters=[2, 3, 4, 6, 8, 10, 15], **options
         )
     table = classes.fit(X.iloc[choose], y[choose]).transform(X.iloc[test])
 

@@ -230,6 +230,7 @@ def test_other_words_are_free_and_fixed_classes_unmarked():
     assert unseen_rows(search.transform(X)[~seen], "verb_class").all()
     assert unseen_rows(search.transform(X[~seen])[["verb_class"]], "verb_class").all()
     assert not unseen_rows(search.transform(X[seen].map(str.upper)), "verb_class").any()
+    assert unseen_rows(search.transform([*X["verb"][~seen], "W0000"]), "verb_class").all()
     fixed = search.set_params(n_clusters=[3]).fit_transform(X, y)
     assert unseen_rows(fixed, "verb_class") is None
 

@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import estimator_checks
 
-from skcausal_ling import SemanticClasses, SemanticClassesCV, Window
+from skcausal_ling import SemanticClasses, SemanticClassesCV, SemanticScale, Window
 from skcausal_ling.semantics import make_space
 from tests.semantics.toys import ANIMALS, STUFFS
 
@@ -33,8 +33,9 @@ ESTIMATORS = {
     "classes": SemanticClasses,
     "classes with SVD": lambda space: SemanticClasses(ESTIMATORS["default space"](space)),
     "search": lambda space: SemanticClassesCV(space, n_clusters=[2, 3], n_shuffles=2),
+    "scale": lambda space: SemanticScale(space, cv=2),
 }
-ON_THEIR_OWN = ["vectorizer", "classes", "search"]
+ON_THEIR_OWN = ["vectorizer", "classes", "search", "scale"]
 
 
 @pytest.fixture(params=ESTIMATORS)
@@ -112,11 +113,13 @@ def test_there_is_a_name_for_each_feature(estimator):
 
 @pytest.mark.parametrize("estimator", ON_THEIR_OWN, indirect=True)
 def test_each_bad_parameter_is_named(estimator):
-    # These are checked by whoever uses them: joblib, scikit-learn, a named context.
+    # These are checked by whoever uses them: joblib, scikit-learn, a named context. Any
+    # number is a fill_value.
     for name in estimator.get_params(deep=False).keys() - {
         "n_jobs",
         "random_state",
         "noun_classes",
+        "fill_value",
     }:
         with pytest.raises((TypeError, ValueError), match=rf"{name}|-1\.5"):
             clone(estimator).set_params(**{name: -1.5}).fit(X, Y)
