@@ -37,6 +37,7 @@ PRIOR = {
 PRODUCTS_VARIANCE = 1.0  # of all products together, however many columns there are
 MAX_MAIN_TERMS = 1000
 _MAX_FURTHER_TERMS = 500
+_MAX_WORD_TERMS = 800
 _MAX_ENTRIES = 150_000_000  # cells x terms
 _PAIRED, _TRIPLED = 100, 24  # how many of the strongest main features are tried in products
 _SMOOTH = ("group mean", "intercept", "main", "bend", "pair")
@@ -59,7 +60,7 @@ class Basis:
         between: Mapping[Hashable, set[int]],
         focus: Collection[Hashable] = (),
     ) -> None:
-        """The products of the ``focus`` columns are sure to be among the terms."""
+        """The levels and products of the ``focus`` columns are sure to be among the terms."""
         self.names = [column.name for column in table.columns]
         self.features: dict[int, Features] = {}
         words, counts = [], cells.counts
@@ -91,13 +92,12 @@ class Basis:
         labels = ["group mean"] * self.first + [kind for kind, _ in terms]
         owners = [*((j, -1, -1) for j in mean_owners), *self.column_of[self.parts]]
         blocks, self.word_terms = [], {}
-        for j in words:
-            n_levels = table.columns[j].known
+        self.intercepts = [_intercepts(way, counts) for way in cells.groups]
+        for j, n_levels in _word_levels(table, words, counts, self.intercepts, focus).items():
             self.word_terms[j] = slice(len(labels), len(labels) + n_levels)
             blocks.append(indicators(table.values[:, j].astype(np.intp), n_levels))
             labels += ["word"] * n_levels
             owners += [(j, -1, -1)] * n_levels
-        self.intercepts = [_intercepts(way, counts) for way in cells.groups]
         labels += ["group"] * sum(block.shape[1] for block in self.intercepts)
         blocks += self.intercepts
         self.design = Design(self.dense[1:].T, sparse.hstack(blocks, "csr") if blocks else None)
@@ -110,6 +110,11 @@ class Basis:
         j = self.names.index(name)
         own = (self.owners[:, 0] == j) & (self.kinds[: len(self.owners)] == "main")
         return np.flatnonzero(own)[: self.features[j].n_known if j in self.features else 0]
+
+    def has_levels(self, name: Hashable, n_levels: int) -> bool:
+        """Whether a column has a term for each of its levels."""
+        own = self.word_terms.get(self.names.index(name))
+        return own is None or own.stop - own.start >= n_levels
 
     def has_pairs(self, a: Hashable, b: Hashable) -> bool:
         """Whether every product of two columns' main terms is among the terms."""
@@ -194,6 +199,35 @@ class Basis:
         total = sum(prior[k] * (self.dense[1 + k] ** 2 @ counts) for k in products) / counts.sum()
         prior[products] /= max(total / PRODUCTS_VARIANCE, 1)
         return prior
+
+
+def _word_levels(
+    table: Table,
+    words: list[int],
+    counts: np.ndarray,
+    intercepts: list[sparse.csr_array],
+    focus: Collection[Hashable],
+) -> dict[int, int]:
+    """How many levels of each column of words get a term, the commonest first.
+
+    One set of intercepts costs little however large it is, and the others cost the cube of their
+    number. So the largest set is whole, and the rarest levels of the others are left to the
+    outcome model.
+    """
+    sizes = {j: table.columns[j].known for j in words}
+    largest = max([0, *sizes.values(), *(block.shape[1] for block in intercepts)])
+    whole = [j for j in words if table.columns[j].name in focus]
+    whole = whole or [j for j in words if sizes[j] == largest][:1]
+    rows = {
+        j: np.bincount(table.values[:, j].astype(np.intp), counts, sizes[j])
+        for j in words
+        if j not in whole
+    }
+    every = np.sort(np.concatenate([[0], *rows.values()]))[::-1]
+    least = every[_MAX_WORD_TERMS] if len(every) > _MAX_WORD_TERMS else 0
+    return sizes | {
+        j: np.count_nonzero(each > least) if least else sizes[j] for j, each in rows.items()
+    }
 
 
 def _intercepts(way: np.ndarray, counts: np.ndarray) -> sparse.csr_array:

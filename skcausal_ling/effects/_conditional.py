@@ -95,6 +95,8 @@ class Conditional(Start):
         for kind in ("main", "group", "group mean"):
             prior[kinds == kind] = REFIT_PRIOR.get(kind, REFIT_PRIOR["group"]) * unit
         prior[self.priming.places] = _PINNED * unit
+        # The predictions hold the priming effect too, and recalibrating them would set it free.
+        slope = _PINNED if len(self.priming.places) else REFIT_PRIOR["slope"]
         blocks = [[0], kinds[: basis.n_smooth] == "group mean"]
         blocks += [np.full(way.shape[1], 2 + k) for k, way in enumerate(ways)]
 
@@ -104,7 +106,7 @@ class Conditional(Start):
                 self.y,
                 self.mass,
                 family=self.link.family,
-                penalty=1 / np.append(REFIT_PRIOR["slope"], prior),
+                penalty=1 / np.append(slope, prior),
                 offset=self.eta + offset,
                 blocks=np.concatenate(blocks).astype(np.intp),
                 start=start,

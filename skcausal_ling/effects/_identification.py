@@ -86,6 +86,8 @@ class Identification:
 
     def _by_pair(self, own: int, others: set[int], among: np.ndarray) -> list[int]:
         pairs = np.array([p for p in self._pairs if others.issuperset(p)], int).reshape(-1, 2)
+        if not len(pairs):
+            return []
         probe = among[:: len(among) // _PROBE + 1]
         # Each column is renumbered within the probe, which keeps a pair's codes small.
         small = np.array([pd.factorize(codes)[0] for codes in self._codes[:, probe]])

@@ -64,9 +64,14 @@ class Inquiry:
     def within(self, among: np.ndarray) -> Inquiry:
         return Inquiry(self.study, self.variable, self.columns, self.options, among, self)
 
-    @property
+    @cached_property
     def targeter(self) -> Targeter:
-        return self.study.targeter(self.columns, self.among)
+        shared = self.study.targeter(self.columns, self.among)
+        if shared.basis and not shared.basis.has_levels(
+            self.name, self.cells.column(self.name)[0].known
+        ):
+            return self.study.targeter(self.columns, self.among, focus=(self.name,))
+        return shared
 
     @cached_property
     def levels(self) -> pd.DataFrame:
@@ -86,7 +91,7 @@ class Inquiry:
         """(cells, pools): the propensities."""
         if self.whole:
             return self.whole.g[self.places]
-        return propensities(self.study, self.variable, self.held)
+        return propensities(self.study, self.variable, self.held, self.targeter.basis)
 
     @cached_property
     def support(self) -> Support:

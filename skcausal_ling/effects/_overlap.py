@@ -7,17 +7,23 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
+from skcausal_ling.effects._basis import Basis
 from skcausal_ling.effects._outcome_model import FoldBlends, Training
 from skcausal_ling.effects._study import Columns, Study
 from skcausal_ling.effects._variable import Variable
-from skcausal_ling.learners import RidgeLogisticClassifier, Table, fit_learner, indicators
+from skcausal_ling.learners import Design, RidgeLogisticClassifier, Table, fit_glm, indicators
 
 POOR_OVERLAP = 0.05  # share of rows without support
 _SAMPLE = 20_000  # cells; enough for a diagnosis
+_WORDS = 75  # of each column
+_PENALTY = {"intercept": 1e-4, "main": 0.5, "bend": 5.0, "word": 1.0}
 
 
-def propensities(study: Study, variable: Variable, held: Columns) -> np.ndarray:
+def propensities(
+    study: Study, variable: Variable, held: Columns, basis: Basis | None
+) -> np.ndarray:
     """(cells, pools): the probability of each pool of levels, given the columns ``held`` fixed.
 
     A user's model is cross-fitted, since its weights enter the estimate. The default serves only
@@ -29,20 +35,43 @@ def propensities(study: Study, variable: Variable, held: Columns) -> np.ndarray:
     if not held or n_pools == 1:
         return np.tile(shares / shares.sum(), (len(cells), 1))
     model = study.propensity_model
-    if model is None and study.robust:
-        table = cells.table.select([study.columns.index(name) for name in held])
-        # The commonest cells are kept whole, and the others thinned in proportion to their rows.
-        step = max(counts.sum() / _SAMPLE, 1) if len(cells) > _SAMPLE else 0
-        counts = np.diff(np.cumsum(counts) // step, prepend=0) * step if step else counts
-        fit = fit_learner(RidgeLogisticClassifier(), table, pools, n_pools, counts, None, 0)
-        patterns, inverse = table.distinct()
-        return fit.predict(patterns)[inverse].clip(1e-12)
+    if model is None and basis is not None:
+        return _logistic(basis, variable.name, pools, n_pools, counts).clip(1e-12)
     learners = {"model": model or RidgeLogisticClassifier(flexible=False, alpha=1e-6)}
     weights = study.training_weights(variable.observed[cells.of_row])
     data = Training(study.select(held), pools[cells.of_row], n_pools, weights, study.groups)
     can_fold = study.robust and all(weights[train].any() for train, _ in study.splits)
     fit_all = FoldBlends.cross_fit if can_fold else FoldBlends.in_sample
     return fit_all(learners, data, study.splits, study.seed).heldout[cells.rows].clip(1e-12)
+
+
+def _logistic(
+    basis: Basis, name: Hashable, pools: np.ndarray, n_pools: int, counts: np.ndarray
+) -> np.ndarray:
+    """Regress the pools on the other columns' main terms, bends and commonest words."""
+    others = basis.owners[:, 0] != basis.names.index(name)
+    kinds, n_dense = basis.kinds[: len(others)], len(basis.dense) - 1
+    terms = np.flatnonzero(others & np.isin(kinds, list(_PENALTY)))
+    words = terms[terms >= n_dense]
+    words = [k for own in basis.word_terms.values() for k in words[words >= own.start][:_WORDS]]
+    terms, words = terms[terms < n_dense], np.unique(words).astype(np.intp)
+    dense = basis.dense[1 + terms].T
+    columns = basis.design.sparse[:, words - n_dense] if len(words) else None
+    # Large tables are thinned in proportion to the cells' rows.
+    step = counts.sum() / _SAMPLE if len(counts) > _SAMPLE else 0
+    counts = np.diff(np.cumsum(counts) // step, prepend=0) * step if step else counts
+    used, is_binary = np.flatnonzero(counts), n_pools == 2
+    fit = fit_glm(
+        Design(dense[used], None if columns is None else columns[used]),
+        pools[used] if is_binary else np.eye(n_pools)[pools[used]],
+        counts[used],
+        family="binomial" if is_binary else "multinomial",
+        penalty=np.array([_PENALTY[kind] for kind in kinds[np.append(terms, words)]]),
+        tol=0.5,
+    )
+    eta = dense @ fit.coef[: len(terms)].astype(dense.dtype)
+    eta = eta if columns is None else eta + columns @ fit.coef[len(terms) :]
+    return softmax(np.column_stack([0 * eta, eta]) if is_binary else eta, axis=1)
 
 
 class Support:

@@ -156,7 +156,7 @@ class Factor:
             product = design.rmatvec(_rows(weights, design @ x)) + _rows(self._penalty, x)
             return product / self._scale
 
-        return conjugate_gradients(multiply, self.precondition, rhs, 1e-16, axis=0)
+        return conjugate_gradients(multiply, self.precondition, rhs, 1e-12, axis=0)
 
     def precondition(self, rhs: np.ndarray) -> np.ndarray:
         """`solve` without the ties of the design's rare columns: exact if it has none."""
