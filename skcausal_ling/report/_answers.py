@@ -34,7 +34,9 @@ def answer_table(
     if question == "interactions":
         return _interactions(effects, frame)
     if question == "preferences":
-        return _preferences(frame, preference_style(with_measure(effects, frame), confidence), column)
+        return _preferences(
+            frame, preference_style(with_measure(effects, frame), confidence), column
+        )
     if question == "subgroup_distances":
         return _distances(effects, frame, confidence)
     style = Style.of(frame, scale, confidence)
@@ -103,10 +105,14 @@ def _preferences(rows: pd.DataFrame, style: Style, column: Hashable) -> Answer:
 def _distances(effects: Any, rows: pd.DataFrame, confidence: float) -> Answer:
     """A row for each pair of subgroups, and a column for each comparison."""
     pairs = rows[rows["comparison"] == "combined"]
-    columns: dict[str, Any] = {"Between": map(label, pairs["subgroup_a"]), "And": map(label, pairs["subgroup_b"])}
+    columns: dict[str, Any] = {
+        "Between": map(label, pairs["subgroup_a"]),
+        "And": map(label, pairs["subgroup_b"]),
+    }
     for name, heading in COMPARISONS.items():
         columns[heading.capitalize()] = [
-            f"{number(row.distance)} ({number(row.chance)})" + " *" * (row.distance > row.chance_high)
+            f"{number(row.distance)} ({number(row.chance)})"
+            + " *" * (row.distance > row.chance_high)
             for row in rows[rows["comparison"] == name].itertuples()
         ]
     caption = (

@@ -210,15 +210,19 @@ class TrendDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         style, rows = self._style, self.subgroups
+        unit = 100 if style.in_points else 1
         ends = ["band_low", "band_high"] if "band_low" in rows else ["ci_low", "ci_high"]
         series = rows.groupby(["level", "outcome"], sort=False)
         for k, (_, part) in enumerate(series):
             row, own = next(part.itertuples()), dict.fromkeys(t for x in tags(part) for t in x)
             name = versus(row) + f", {label(row.outcome)}" * (style.outcome is None)
             name = in_legend(name) + f" ({', '.join(own)})" * bool(own)
-            values = part[["estimate", *ends]] * (100 if style.in_points else 1)
+            values = part[["estimate", *ends]] * unit
             _line(ax, on_x_axis(ax, part["subgroup"]), values, k, name, marked=len(series) > 1)
         ax.axhline(style.null, color="0.45", linewidth=0.8, zorder=0)
+        firm = rows.loc[rows["status"] == "ok", ends] * unit
+        if 0 < len(firm) < len(rows):  # a weak level's band must not flatten the others
+            ax.set_ylim(min(firm.min().min(), style.null), max(firm.max().max(), style.null))
         effect_axis(ax, "y", style, 34, is_band="band_low" in rows)
         ax.set_xlabel(wrapped(self.by))
         ax.legend(title=wrapped(rows["variable"].iloc[0]), frameon=False, fontsize="small")

@@ -207,7 +207,9 @@ class EffectsReport(Report):
             outcomes, pictures = rows["outcome"].unique(), []
             for outcome in outcomes[:4]:
                 options = {"outcome": outcome, "n_levels": 20 if len(outcomes) == 1 else 10}
-                display = PreferenceDisplay(with_measure(effects, rows), column=column, confidence=confidence, **options)
+                display = PreferenceDisplay(
+                    with_measure(effects, rows), column=column, confidence=confidence, **options
+                )
                 name = f"preferences {column}" + f" {label(outcome)}" * (len(outcomes) > 1)
                 pictures.append(self._show(name, display))
             ends = both_ends(rows, _LEVELS_LISTED // len(outcomes))

@@ -28,7 +28,11 @@ class _Intervals(Display):
         turns, as ``bands`` changes."""
         if not len(rows):
             raise ValueError("The table has no rows to plot.")
-        self._rows, self._style, self._heading = rows, style, "\n".join(wrapped(line, 38) for line in heading.splitlines())
+        self._rows, self._style, self._heading = (
+            rows,
+            style,
+            "\n".join(wrapped(line, 38) for line in heading.splitlines()),
+        )
         self._series, self._outcomes = np.zeros(len(rows), int), [None]
         self._line = np.arange(len(rows))
         if style.outcome is None:

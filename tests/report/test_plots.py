@@ -3,12 +3,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skcausal_ling import SuperLearnerClassifier
+from skcausal_ling import SuperLearnerClassifier, TMLEEffect
 from skcausal_ling.report import (
     CurveDisplay,
+    DistanceMapDisplay,
     ForestDisplay,
+    ImportanceDisplay,
+    InteractionDisplay,
     OverlapDisplay,
+    PreferenceDisplay,
     ReliabilityDisplay,
+    TrendDisplay,
     WeightsDisplay,
 )
 
@@ -45,7 +50,7 @@ def test_curve_shows_the_model_and_each_value(effects):
     curve, points = effects.curve("length", [1, 2, 3]), effects.probabilities("length")[:3]
     np.testing.assert_allclose(ax.lines[0].get_ydata(), curve["estimate"])
     np.testing.assert_allclose(marks(ax, "o").get_ydata(), points["estimate"])
-    heights = np.array([bar.get_height() for bar in ax.patches])
+    heights = np.array([np.ptp(bar[:, 1]) for bar in ax.collections[-1].get_segments()])
     np.testing.assert_allclose(heights / heights[0], points["weight"] / points["weight"][0])
 
 
@@ -71,6 +76,74 @@ def test_the_wrong_plot_for_a_variable_is_explained(effects):
     with pytest.raises(ValueError, match="it is categorical"):
         CurveDisplay.from_estimator(effects, "animacy")
     with pytest.raises(ValueError, match="use CurveDisplay"):
-        ForestDisplay(effects.summary().query("variable == 'length'"))
+        ForestDisplay(effects.summary().query("kind == 'term'"))
     with pytest.raises(TypeError, match="Expected a fitted VariableEffects"):
         ForestDisplay.from_estimator(pd.DataFrame())
+
+
+def names(ax):
+    return [name.get_text() for name in ax.get_yticklabels()]
+
+
+def test_an_edited_summary_keeps_its_unit_and_its_labels(study):
+    rows = study("numeric", "date").summary().dropna(subset="reference").sort_values("estimate")
+    ax = ForestDisplay(rows).plot().ax_
+    np.testing.assert_allclose(marks(ax, "o").get_xdata(), rows["estimate"])
+    assert "units of Y" in ax.get_xlabel()
+    rows = study("multiclass").summary().query("kind == 'level'").sort_values("estimate")
+    ax = ForestDisplay(rows).plot().ax_
+    first = rows[rows["outcome"] == rows["outcome"].iloc[-1]]
+    drawn = next(x for x in ax.lines if np.array_equal(x.get_xdata(), 100 * first["estimate"]))
+    lines = np.abs(np.subtract.outer(drawn.get_ydata(), ax.get_yticks())).argmin(axis=1)
+    for line, row in zip(lines, first.itertuples(), strict=True):
+        assert row.level[:8] in names(ax)[line]
+
+
+def test_importance_and_preferences_are_drawn_in_order(effects):
+    ax, rows = ImportanceDisplay.from_estimator(effects).ax_, effects.importance()
+    assert names(ax) == rows["variable"].tolist()
+    np.testing.assert_allclose(marks(ax, "o").get_xdata(), 100 * rows["estimate"])
+    ax = PreferenceDisplay.from_estimator(effects, "speaker", n_levels=4).ax_
+    ends = effects.preferences("speaker")["estimate"].iloc[[0, 1, -2, -1]]
+    np.testing.assert_allclose(marks(ax, "o").get_xdata(), ends)
+    assert "log odds" in ax.get_xlabel()
+
+
+@pytest.mark.parametrize(
+    ("scale", "unit", "said"), [("difference", 100, "points"), ("log_odds", 1, "log odds")]
+)
+def test_an_interaction_says_its_scale(study, scale, unit, said):
+    rows = study("binary", "variety").interaction("animacy", "variety", scale)
+    ax = InteractionDisplay(rows).plot().ax_
+    np.testing.assert_allclose(marks(ax, "o").get_xdata(), unit * rows["estimate"])
+    assert said in ax.get_xlabel()
+
+
+def test_a_weak_subgroup_is_marked(data):
+    X = data[0][["animacy"]].assign(region=["north"] * 30 + ["south"] * 870)
+    X.loc[:29, "animacy"] = ["inanimate"] + ["animate"] * 29
+    effect = TMLEEffect("animacy", by="region").fit(X, data[1])
+    north, south = names(InteractionDisplay.from_subgroups(effect).ax_)
+    assert "weak" in north
+    assert south == "region = south"
+    with pytest.raises(ValueError, match="not one number"):
+        TrendDisplay.from_estimator(effect)
+
+
+def test_a_trend_runs_along_dates(study):
+    effects = study("numeric", "date")
+    display = TrendDisplay.from_estimator(effects, "animacy")
+    rows = effects.subgroups().query("variable == 'animacy'")
+    np.testing.assert_allclose(display.ax_.lines[0].get_ydata(), rows["estimate"])
+    display.figure_.canvas.draw()
+    assert "1980" in [tick.get_text() for tick in display.ax_.get_xticklabels()]
+
+
+def test_the_map_joins_only_the_varieties_that_are_alike(study):
+    display = DistanceMapDisplay.from_estimator(study("binary", "variety"))
+    (line,) = display.ax_.collections[0].get_segments()
+    joined = [
+        text.get_text() for text in display.ax_.texts if list(text.xy) in line.round(6).tolist()
+    ]
+    assert len(joined) == 2
+    assert "GB" not in joined
