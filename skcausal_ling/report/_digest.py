@@ -12,10 +12,10 @@ from skcausal_ling.report._tables import (
     by_name,
     comparisons_table,
     curves_table,
+    joint_tests_table,
     sensitivity_tables,
     subgroup_rows,
     subgroup_tables,
-    tests_table,
 )
 from skcausal_ling.report._wording import counted, label, listed, p_clause
 
@@ -74,7 +74,7 @@ def _effects(effects: Any, scale: str) -> Iterator[Part]:
     rows = contrast_rows(summary).dropna(subset="estimate")
     yield (caption, comparisons_table(rows, style, effects.n_rows_)) if len(rows) else caption
     if style.outcome is None and len(rows):
-        yield "One test for each variable, over all labels", tests_table(effects)
+        yield "One test for each variable, over all labels", joint_tests_table(effects)
     if len(curves := curves_without_range(summary)):
         found = findings(effects, scale=scale)
         yield from found["sentence"][found["variable"].isin(curves["variable"])]

@@ -231,7 +231,7 @@ class EffectsReport(Report):
             by_label = tables.comparisons_table(rows, shares)
         return {
             "table": tables.comparisons_table(contrast_rows(self._summary), style, effects.n_rows_),
-            "tests": tables.tests_table(effects),
+            "tests": tables.joint_tests_table(effects),
             "by_label": by_label,
             "curves": curves,
             "terms": tables.curves_table(effects, confidence=style.confidence),

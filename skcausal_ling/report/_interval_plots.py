@@ -37,7 +37,8 @@ class _Intervals(Display):
         self._line = np.arange(len(rows))
         if style.outcome is None:
             self._series, self._outcomes = pd.factorize(rows["outcome"], use_na_sentinel=False)
-            self._line = rows.groupby(self._series).cumcount().to_numpy()
+            keys = [key for key in ("variable", "level", "reference", "subgroup") if key in rows]
+            self._line = rows.groupby(keys, sort=False).ngroup().to_numpy()
         first = np.unique(self._line, return_index=True)[1]
         if len(first) > MAX_ROWS:
             raise ValueError(f"A plot shows at most {MAX_ROWS} rows, not {len(first)}. Pass some.")

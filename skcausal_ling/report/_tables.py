@@ -178,7 +178,7 @@ def counts_table(effects: Any, style: Style) -> pd.DataFrame:
     return pd.concat([text_table(columns), shares], axis=1)
 
 
-def tests_table(effects: Any) -> pd.DataFrame:
+def joint_tests_table(effects: Any) -> pd.DataFrame:
     """One test for each variable, over all its levels and all labels."""
     rows = effects.joint_tests().dropna(subset="p_value")
     columns = {
