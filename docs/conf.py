@@ -36,8 +36,8 @@ napoleon_use_ivar = True
 autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
-    "inherited-members": "BaseEstimator,ClassifierMixin,TransformerMixin,ClusterMixin,"
-    "OneToOneFeatureMixin,BaseException,Exception,tuple",
+    "inherited-members": "BaseEstimator,ClassifierMixin,RegressorMixin,TransformerMixin,"
+    "ClusterMixin,OneToOneFeatureMixin,BaseException,Exception,tuple",
 }
 autodoc_inherit_docstrings = False
 

@@ -10,13 +10,12 @@ after another *to* (*to help to understand*), known as horror aequi.
 """
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from skcausal_ling import explain
-from skcausal_ling.report import CurveDisplay
+from skcausal_ling.report import CurveDisplay, TrendDisplay
 
 rng, n = np.random.default_rng(0), 4500
 text = rng.integers(150, size=n)
@@ -52,17 +51,14 @@ CurveDisplay.from_estimator(effects, "Year")
 # %%
 # The grammar: with ``by`` a number, each effect is a smooth curve with a band.
 horror = effects.subgroups().query("variable == 'AfterTo'")
-years = horror["subgroup"].astype(float)
+print(horror[["subgroup", "estimate", "band_low", "band_high"]].iloc[::4].round(2))
+print(f"Is the effect the same in all years? p = {horror['p_difference'].iloc[0]:.2g}")
+
+years = range(1850, 2000, 10)
 true_effects = [
-    (
-        probability(table.assign(Year=year, AfterTo=True))
-        - probability(table.assign(Year=year, AfterTo=False))
-    ).mean()
-    for year in years
+    (probability(rows.assign(AfterTo=True)) - probability(rows.assign(AfterTo=False))).mean()
+    for rows in (table.assign(Year=year) for year in years)
 ]
-_, ax = plt.subplots()
-ax.fill_between(years, horror["band_low"], horror["band_high"], alpha=0.2)
-ax.plot(years, horror["estimate"], label="estimate")
-ax.plot(years, true_effects, "k--", label="truth")
-ax.set(xlabel="Year", ylabel="Effect of a preceding 'to' on the probability of 'to'")
+ax = TrendDisplay.from_estimator(effects, "AfterTo").ax_
+ax.plot(years, 100 * np.array(true_effects), "k--", label="truth")
 ax.legend()

@@ -50,7 +50,8 @@ print(effects.joint_tests())
 ForestDisplay.from_estimator(effects)
 
 # %%
-# The true effects of writing, and the estimates:
+# The true effects of writing, and the estimates.
+# By chance, one interval in twenty misses the truth.
 truth = probabilities(table.assign(Written=True)) - probabilities(table.assign(Written=False))
 found = effects.summary().query("variable == 'Written'").set_index("outcome")
 found["truth"] = pd.Series(truth.mean(axis=0), forms)

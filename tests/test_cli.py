@@ -239,6 +239,10 @@ def test_further_questions_are_the_estimators_answers(run):
     [
         ("--outcome recipient_access", {"accessible", "given", "new"}),
         ("--outcome recipient_access --positive new", {"new"}),
+        (
+            "--outcome recipient_access --order given accessible new",
+            {"recipient_access", "given", "accessible", "new"},
+        ),
         ("--outcome theme_length --outcome-type numeric", {"theme_length"}),
         ("--outcome construction --scale log_odds", {"PD"}),
     ],
@@ -322,6 +326,7 @@ def test_a_rare_first_level_is_not_the_reference(run):
         ("explain table.csv --outcome theme_length", "Set --outcome-type"),
         ("explain table.csv --outcome line", "300 labels"),
         (f"{EXPLAIN} --weights modality", "--weights must hold a count"),
+        ("explain table.csv --outcome recipient_access --order given new", "lacks ['accessible']"),
         (f"{EXPLAIN} --distances", "--by"),
         (f"{EXPLAIN} --shift theme_length", "COLUMN+N"),
         (f"{EXPLAIN} --contrast theme_length=1", "COLUMN=A,B"),

@@ -18,6 +18,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--positive", metavar="LEVEL", help="one outcome to explain (default: the second of two)")
     add("--outcome-type", choices=["binary", "multiclass", "ordinal", "numeric"],
         help="needed for an outcome of a few whole numbers, such as ratings")  # fmt: skip
+    add("--order", **several("LEVEL"), help="the outcome's labels from low to high, if ordered")
     add("--groups", **several(), help="speaker or text ids; two columns if crossed (default: "
         "columns named like speaker, participant, item or document)")  # fmt: skip
     add("--no-groups", action="store_true", help="treat all rows as independent")

@@ -65,7 +65,7 @@ def read_outcome(
     if kind == "ordinal" and column.dtype != "category" and not is_quantity(column):
         raise ValueError(
             f"The order of the labels of {name!r} ({_some(labels)}) is not known. Give them as "
-            "numbers, or as an ordered Categorical."
+            "numbers or as an ordered Categorical, or list them in explain's `order`."
         )
     counts, positive = np.bincount(codes, np.maximum(weights, 1)), None
     if kind == "binary":

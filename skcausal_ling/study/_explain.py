@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -33,6 +33,7 @@ def explain(
     *,
     positive: Any = None,
     outcome_type: str | None = None,
+    order: Sequence[Any] | None = None,
     groups: Names = None,
     no_groups: bool = False,
     weights: Hashable | None = None,
@@ -63,6 +64,8 @@ def explain(
         The label whose probability is explained, against all others. Of two, it is the second.
     outcome_type : {"binary", "multiclass", "ordinal", "numeric"}, default=None
         Needed for an outcome of a few whole numbers, which may be ratings or codes.
+    order : list of labels, default=None
+        All the outcome's labels from the lowest to the highest, which makes it ordinal.
     groups : one or two columns, default=None
         The speakers, participants, items or texts. By default they are found by their usual names.
     no_groups : bool, default=False
@@ -143,6 +146,7 @@ def explain(
     marks = [slot_of(name) + HELD_OUT for name in chosen_columns(table)]
     left_out = [outcome, *named["weights"], *(name for name in named["drop"] if name not in marks)]
     X, y = table.drop(columns=left_out), table[outcome]
+    y = y if order is None else _ordered(y, order)
     counts = table[named["weights"][0]] if named["weights"] else None
     roles = assign_roles(X, y, sample_weight=counts, **settings)
     for name, labels in zip(roles.group_names, roles.group_labels, strict=True):
@@ -159,7 +163,8 @@ def explain(
         effects = VariableEffects(**settings | {"variables": variables}, **parameters)
         fits.append(effects.fit(X, y, sample_weight=counts))
     for name in chosen:
-        rows = table[as_list([*X, slot_of(name), outcome, *named["weights"]])]
+        rows = table[as_list([*X, slot_of(name), *named["weights"]])].copy()
+        rows[outcome] = y.array
         fits += _test_chosen(rows, roles, name, counts, settings | parameters)
     if not fits:
         raise ValueError("No column is left to explain the outcome. Name some in `variables`.")
@@ -179,6 +184,13 @@ def _check_conflicts(named: dict[str, list], no_groups: bool, has_adjust: bool) 
     only_groups = named["adjust"] and set(named["adjust"]) <= set(named["groups"])
     if has_adjust and not named["variables"] and not only_groups:
         raise ValueError("`adjust` needs `variables`. To leave columns out, use `drop`.")
+
+
+def _ordered(y: pd.Series, order: Sequence[Any]) -> pd.Series:
+    labels = as_list([level(y, "`order`", label) for label in as_list(order)])
+    if unlisted := [label for label in y.dropna().unique().tolist() if label not in labels]:
+        raise ValueError(f"`order` must list every label of {y.name!r}, and lacks {unlisted[:10]}.")
+    return y.astype(object).astype(pd.CategoricalDtype(labels, ordered=True))
 
 
 def _references(table: pd.DataFrame, reference: Any) -> dict[Hashable, Any]:
