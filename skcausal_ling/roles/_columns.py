@@ -28,9 +28,10 @@ class Reading:
     def convert(self, series: pd.Series) -> Any:
         """Floats, or a Categorical in which labels not seen before follow the known ones."""
         if self.levels is None:
-            return as_numbers(series)
+            return as_numbers(without_blanks(series))
         if self.is_mark:
-            return pd.Categorical.from_codes(series.notna().to_numpy(np.int8), self.levels)
+            marked = without_blanks(series).notna()
+            return pd.Categorical.from_codes(marked.to_numpy(np.int8), self.levels)
         codes, labels = _factorize(series)
         places = self.levels.astype(object).get_indexer(labels.astype(object))
         unseen = places < 0
@@ -44,6 +45,9 @@ def read_column(given: pd.Series, kept: np.ndarray, force: str | None) -> tuple[
 
     ``force`` is "factor" or "quantity" where the user has said which it is.
     """
+    # Among several labels, empty text may be one more: the zero article.
+    if (filled := without_blanks(given)) is not given and (filled.nunique() < 2 or _unit(filled)):
+        given = filled
     series = given if kept.all() else given[kept]
     unit = None if force == "factor" else _unit(series)
     if unit:
@@ -57,6 +61,16 @@ def read_column(given: pd.Series, kept: np.ndarray, force: str | None) -> tuple[
         return reading, reading.convert(series)
     ordered = bool(getattr(series.dtype, "ordered", False))
     return Reading(None, levels, False, ordered), pd.Categorical.from_codes(codes, levels, ordered)
+
+
+def without_blanks(series: pd.Series) -> pd.Series:
+    """The column with missing values for empty text; the same object if it has none."""
+    if series.dtype == "category":
+        blanks = [label for label in ("", " ") if label in series.cat.categories.tolist()]
+        return series.cat.remove_categories(blanks) if blanks else series
+    if pd.api.types.is_string_dtype(series.dtype) and (blank := series.isin(["", " "])).any():
+        return series.mask(blank)
+    return series
 
 
 def _unit(series: pd.Series) -> Unit | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skcausal_ling.roles._columns import shares_below
+from skcausal_ling.roles._columns import MAX_REPORTED_LEVELS, shares_below, without_blanks
 from skcausal_ling.roles._names import is_ambiguous, source_names
 
 MIN_GROUPS = 5
@@ -79,7 +79,7 @@ def _first_source(frame: pd.DataFrame, kind: str, at_least: int) -> Hashable | N
 
 
 def _holds_ids(column: pd.Series) -> bool:
-    """Under a name such as Subject, ids are numbered, come in blocks, or have equally many rows."""
+    """Under a name such as Subject, ids are numbered, come in blocks, or are evenly used."""
     if not is_ambiguous(column.name):
         return True
     codes, values = pd.factorize(column.dropna())
@@ -88,11 +88,13 @@ def _holds_ids(column: pd.Series) -> bool:
         return False
     numbered = labels.str.contains(r"\d$|^\d\d").mean() > 0.9
     in_blocks = np.count_nonzero(np.diff(codes)) < len(values)
-    return bool(numbered or in_blocks or sizes.min() >= 0.8 * sizes.max())
+    # A few even values may be pronouns; many words would be far less even than people are.
+    spread = 5 if len(values) > MAX_REPORTED_LEVELS else 1
+    return bool(numbered or in_blocks or sizes.max() <= spread * np.median(sizes))
 
 
 def _grouping(ids: pd.Series, documents: pd.Series | None) -> Grouping:
-    codes, known = pd.factorize(ids)
+    codes, known = pd.factorize(without_blanks(ids))
     labels, blank, fallback = known.tolist(), codes < 0, None
     if documents is not None and documents[blank].notna().any():
         places, used = pd.factorize(documents[blank])

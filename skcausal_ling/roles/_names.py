@@ -9,14 +9,16 @@ from collections.abc import Hashable
 _SOURCES = {
     "person": "speaker participant informant respondent interviewee talker signer child "
     "targetchild author writer learner student rater worker spk spkr ppt subject subj sprecher "
-    "spreker locuteur hablante proband",
-    "document": "document doc file transcript conversation dialogue interview recording essay text",
+    "spreker locuteur hablante proband kid infant toddler pid user",
+    "document": "document doc file sourcefile transcript conversation dialogue interview "
+    "recording essay text",
     "item": "item stimulus stim",
 }
 # These also name a clause's subject, a concordance line or a word, so the values must decide.
-_AMBIGUOUS = {"subject", "subj", "text", "item"}
-_ID_ENDING = "(?:id|no|nr|num|number|code|name)"
+_AMBIGUOUS = {"subject", "subj", "text", "item", "user"}
+_ID_ENDING = "(?:id|no|nr|num|number|code|name|label)"
 _COUNTERS = {"id", "idx", "index", "no", "nr", "line", "row", "hit"}
+_MEASURES = {"year", "month", "week", "day", "date", "time", "age", "onset", "duration", "rt"}
 _EARLIER = {"previous", "prev", "prior", "last", "preceding", "lag", "lagged", "prime", "primed"}
 _EARLIER |= {"priming", "persistence"}
 _CHOICE = {"construction", "cx", "cxn", "choice", "variant", "response", "resp", "outcome", "y"}
@@ -54,6 +56,11 @@ def is_id_name(name: Hashable, whole: bool = True) -> bool:
 def names_counter(name: Hashable) -> bool:
     """Whether a name such as ``Nr`` or ``hit_no`` suggests a running number."""
     return bool(_COUNTERS.intersection(_words(name)[-1:]))
+
+
+def names_measure(name: Hashable) -> bool:
+    """Whether a name such as ``Year`` makes even a running number a quantity."""
+    return bool(_MEASURES.intersection(_words(name)))
 
 
 def names_previous_choice(name: Hashable, outcome: Hashable) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from skcausal_ling.roles._columns import Reading, shares_below
-from skcausal_ling.roles._names import names_counter, names_previous_choice
+from skcausal_ling.roles._names import names_counter, names_measure, names_previous_choice
 from skcausal_ling.roles._outcome import FEW_VALUES, MIN_ROWS, Outcome
 from skcausal_ling.roles._quantities import format_value
 from skcausal_ling.roles._roles import Flag, flag
@@ -40,7 +40,9 @@ def useless(name: Hashable, reading: Reading, values: Any, counts: np.ndarray) -
     distinct = np.unique(values[present])
     # A measurement ties with its neighbour about once in two gaps' width; a row id never does.
     ties = np.sum(0.5 / np.diff(distinct))
-    is_id = names_counter(name) or (ties >= 9 and rows - n_values <= ties / 20)
+    is_id = names_counter(name) or (
+        ties >= 9 and rows - n_values <= ties / 20 and not names_measure(name)
+    )
     return flag("row_id") if is_id and not (distinct % 1).any() else None
 
 
@@ -93,7 +95,13 @@ class Screen:
                 return flag("copy", evidence="it puts the rows in nearly the same order")
         if share >= _STRONG:
             return flag("strong_predictor", evidence=evidence)
-        return None if self.is_measure else self._one_sided(values)
+        if self.is_measure:
+            return None
+        if examples := self._one_sided(values):
+            return flag("strong_predictor", evidence=f"one outcome only occurs with {examples}")
+        if not present.all() and self._one_sided(np.where(present, 1.0, np.nan)):
+            return flag("strong_predictor", evidence="it has a value for one outcome only")
+        return None
 
     def is_priming(self, name: Hashable, values: Any, suspicion: Flag | None) -> bool:
         """Whether a column holds the outcome of an earlier row: by its name, labels or content.
@@ -128,18 +136,18 @@ class Screen:
         cells[present] = np.searchsorted(np.sort(np.append(even, self.cuts)), ranks) + 1
         return cells
 
-    def _one_sided(self, values: Any) -> Flag | None:
-        """Find values that occur with one outcome only, far more often than chance allows."""
+    def _one_sided(self, values: Any) -> str:
+        """Name values that occur with one outcome only, far more often than chance allows."""
         codes, known = pd.factorize(values, use_na_sentinel=False)
         table = _crossed(codes, self.labels, self.counts)
         sizes, rates = table.sum(axis=1), table.sum(axis=0) / table.sum()
         surprise = -sizes * np.log(rates[table.argmax(axis=1)])
         sizes *= (np.count_nonzero(table, axis=1) == 1) & (surprise > 10 + np.log(len(known)))
         if sizes.sum() < _ONE_SIDED_SHARE * table.sum():
-            return None
+            return ""
         largest = [k for k in np.argsort(-sizes, kind="stable")[:3] if sizes[k]]
         shown = ("a blank" if pd.isna(known[k]) else repr(format_value(known[k])) for k in largest)
-        return flag("strong_predictor", evidence=f"one outcome only occurs with {', '.join(shown)}")
+        return ", ".join(shown)
 
 
 def _crossed(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> np.ndarray:

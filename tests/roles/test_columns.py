@@ -65,8 +65,9 @@ def test_quantities_print_as_what_they_are(column, shown):
     assert_allclose(roles.to_numbers("x", values), roles.data["x"])
 
 
-def test_x_or_blank_has_two_levels_in_new_rows_too(X, y):
-    X["Idiom"] = np.where(X["Length"] > 6, "x", None)
+@pytest.mark.parametrize("blank", [None, ""])
+def test_x_or_blank_has_two_levels_in_new_rows_too(X, y, blank):
+    X["Idiom"] = np.where(X["Length"] > 6, "x", blank)
     roles = assign_roles(X, y)
     assert roles.reference["Idiom"] == "(blank)" and roles.data["Idiom"].notna().all()
     pd.testing.assert_frame_equal(roles.prepare(X), roles.data)

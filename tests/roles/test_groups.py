@@ -21,6 +21,13 @@ def test_usual_names_give_the_groups(X, y, name):
 def test_a_grammatical_subject_is_no_group(X, y, rng):
     subjects = rng.choice(["I", "you", "he", "we", "they", "it"], 1200, p=[0.5] + [0.1] * 5)
     assert assign_roles(X.assign(Subject=subjects, SpeakerAge=SPEAKER), y).groups == []
+    for words in (rng.choice(np.unique(subjects), 1200), rng.zipf(1.6, 1200)):
+        assert (
+            assign_roles(X.assign(Subject=[f"{word}x"[::-1] + "x" for word in words]), y).groups
+            == []
+        )
+    initials = rng.choice([a + b for a in "ABCDE" for b in "WXYZ"], 1200)
+    assert assign_roles(X.assign(Subject=initials), y).group_names == ["Subject"]
 
 
 def test_participants_are_crossed_with_items(X, y):

@@ -49,6 +49,8 @@ def test_a_strong_constraint_is_kept_and_flagged(X, y):
     assert verdict(X, y, with_slips(y, 70)) == ("strong_predictor", False)
     one_sided = (y == "split") & (np.arange(len(y)) % 2 == 0)
     assert verdict(X, y, one_sided) == ("strong_predictor", False)
+    measure = np.where(one_sided, np.sqrt(np.arange(len(y))), np.nan)
+    assert verdict(X, y, measure) == ("strong_predictor", False)
     assert verdict(X, y, with_slips(y, 300)) is None
 
 
@@ -82,6 +84,7 @@ def test_ids_text_and_constants(X, y, rng):
     assert verdict(X, y, rng.permutation(n)) == ("row_id", True)
     assert verdict(X, y, [f"sentence {k}" for k in range(n)]) == ("free_text", True)
     assert verdict(X, y, "same") == verdict(X, y, np.nan) == ("constant", True)
+    assert not assign_roles(X.assign(Year=np.arange(n)), y).flags
     assert verdict(X, y, rng.integers(0, 10**6, n)) is None
     assert verdict(X, y, pd.date_range("2001-01-01", periods=n)) is None
 
