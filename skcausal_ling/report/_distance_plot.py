@@ -56,7 +56,8 @@ class DistanceMapDisplay(Display):
     def _draw(self, ax: Any) -> None:
         from matplotlib.collections import LineCollection
 
-        rows, places = self.distances, {}
+        rows = self.distances
+        places: dict[Any, tuple[float, float]] = {}
         for row in rows.itertuples():
             places |= {row.subgroup_a: (row.x_a, row.y_a), row.subgroup_b: (row.x_b, row.y_b)}
         alike = rows.loc[rows["distance"] <= rows["chance_high"], ["x_a", "y_a", "x_b", "y_b"]]

@@ -92,7 +92,8 @@ class EffectsReport(Report):
         if effects.pos_label_ is not None:
             question = f"What favours {label(effects.pos_label_)}"
         self.title = title or question + (f" in {source}?" if source else "?")
-        self._pictures, self._parts = {}, {}
+        self._pictures = {}
+        self._parts: dict[str, Any] = {}
         # The differences carry the caveats and the curves, whatever the scale.
         self._plain, self._plain_style = styled(effects, confidence=confidence)
         self._tagged = [self._plain]  # the tables whose caveats the page explains
@@ -131,10 +132,6 @@ class EffectsReport(Report):
         if 0 < len(rows) <= MAX_ROWS:
             self._show(name, ForestDisplay(rows, scale=style.scale, confidence=style.confidence))
 
-    def _findings(self, effects: Any) -> pd.DataFrame:
-        options = {"scale": self.style.scale, "confidence": self.style.confidence}
-        return findings(effects, phrases=self.phrases, **options)
-
     def _opening(self) -> dict[str, Any]:
         effects, importance, style = self.effects, self._importance, self.style
         if len(importance) > 1:
@@ -146,7 +143,9 @@ class EffectsReport(Report):
         line = rows.groupby(["variable", "level"], sort=False).ngroup()
         first = rows[line < max(_OPENING_MARKS / max(0.42 * rows["outcome"].nunique(), 1), 2)]
         self._forest("main effects" if len(first) < len(rows) else "effects", first)
-        found = self._findings(effects)
+        found = findings(
+            effects, scale=style.scale, confidence=style.confidence, phrases=self.phrases
+        )
         # The headline is the largest firm effect of the most important variable that has one.
         clear = found[found["kind"] == "effect"]
         order = pd.DataFrame(

@@ -203,8 +203,8 @@ def _no_answer(lost: pd.DataFrame, summary: pd.DataFrame) -> dict[str, Any]:
         levels = listed(map(label, lost["level"].unique()), "or")
         subject += f" = {levels} (rather than {label(row.reference)})"
     claim = f"{'was' if row.status == 'set_aside' else 'is'} {row.note}"
-    nothing = {"level": None, "caveat": "", "tags": [], "outcome": None, "size": 0}
-    return _sentence(row, NO_ANSWER, subject, claim) | nothing
+    blanks: dict[str, Any] = {"level": None, "caveat": "", "tags": [], "outcome": None, "size": 0}
+    return _sentence(row, NO_ANSWER, subject, claim) | blanks
 
 
 def _sentence(row: Any, kind: str, subject: str, claim: str) -> dict[str, Any]:

@@ -78,4 +78,5 @@ def usual_range(points: pd.DataFrame, share: float) -> list[Any]:
 def evenly_between(effects: Any, variable: Hashable, ends: list[Any], n: int) -> list[Any]:
     """Evenly spaced values of a number, a date or a duration."""
     roles = effects.study_roles_
-    return roles.to_values(variable, np.linspace(*roles.to_numbers(variable, ends), n)).tolist()
+    low, high = roles.to_numbers(variable, ends)
+    return roles.to_values(variable, np.linspace(low, high, n)).tolist()

@@ -259,7 +259,8 @@ def _naming(
     rows: pd.DataFrame, style: Style, heading: Hashable = "Comparison", describe: Any = versus
 ) -> dict[Any, Any]:
     """The columns that say what each row is about."""
-    columns = {"Variable": map(str, rows["variable"]), heading: map(describe, rows.itertuples())}
+    columns: dict[Any, Any] = {"Variable": rows["variable"]}
+    columns[heading] = map(describe, rows.itertuples())
     if style.outcome is None:
         columns["Label"] = ("" if value is None else label(value) for value in rows["outcome"])
         if "against" in rows:

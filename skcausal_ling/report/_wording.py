@@ -36,7 +36,7 @@ class Style:
         measures = set(rows.get("measure", ()))
         style = cls(scale, confidence, next(iter(measures & {"mean", "mean_rank"}), "probability"))
         rows = style.select(rows)
-        outcomes = rows["outcome"].dropna().unique() if "outcome" in rows else ()
+        outcomes = rows["outcome"].dropna().unique() if "outcome" in rows else []
         if len(outcomes):
             style = style.about(outcomes[0] if len(outcomes) == 1 else None)
         widths = (rows["ci_high"] - rows["ci_low"])[rows["reference"].notna()]
