@@ -29,6 +29,7 @@ from skcausal_ling.roles import Roles
 Fold = tuple[np.ndarray, np.ndarray]  # each row's count in training, and in testing
 
 _FOLDS = 4
+_FEW_GROUPS = 10
 _CLEAR_LOSS = 12  # in log likelihood: a column that loses less leaves the penalties as they are
 _DROPPED = 1e9  # a penalty that holds a coefficient at zero
 
@@ -144,11 +145,12 @@ def _compare(
 
 def _variance(sample: Sample, tested: np.ndarray, influence: np.ndarray) -> tuple[float, float]:
     """The cluster-robust variance of a sum over folds and rows, and its degrees of freedom."""
-    ways = list(sample.groups.T)
+    ways, independent = list(sample.groups.T), (tested * influence**2).sum()
     if not ways:
-        return (tested * influence**2).sum(), max(sample.weights.sum() - 1, 1)
+        return independent, max(sample.weights.sum() - 1, 1)
     rows = (tested * influence).sum(axis=0)
     both = distinct_rows(ways, len(rows))[1]
     variances = [(np.bincount(way, rows) ** 2).sum() for way in (ways[0], ways[-1], both)]
     df = max(min(effective_groups(way, sample.weights) for way in ways) - 1, 1)
-    return two_way(*variances) * (df + 1) / df, df
+    # A handful of groups may agree by luck, which must not make their rows count for more.
+    return max(two_way(*variances) * (df + 1) / df, independent * (df < _FEW_GROUPS)), df

@@ -123,3 +123,11 @@ def test_subgroups_that_cannot_be_compared_are_named(varieties):
     with pytest.warns(UserWarning, match="'rock'"):
         found = distances(X.assign(variety=X["variety"].mask(X.index < 3, "rock")), y)
     assert len(found) == 4 * 3
+
+
+def test_two_groups_that_agree_give_no_narrower_interval_than_their_rows(varieties):
+    X, y = varieties[0][:300], varieties[1][:300]
+    rows = np.tile(np.arange(300), 2)
+    twins = ranked(X.iloc[rows], y.iloc[rows], groups=np.arange(600) // 300)
+    plain = ranked(X.iloc[rows], y.iloc[rows])
+    assert (twins["ci_high"] - twins["ci_low"])["a"] > (plain["ci_high"] - plain["ci_low"])["a"]
