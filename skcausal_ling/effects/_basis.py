@@ -28,13 +28,13 @@ PRIOR = {
     "main": 4.0,
     "bend": 0.05,
     "pair": 0.2,
-    "step": 0.05,
-    "step pair": 0.03,
+    "step": 0.06,
+    "step pair": 0.06,
     "triple": 0.04,
     "word": 25.0,  # Shrinking a confounder biases the effect, so words are all but unshrunk.
     "group": 0.05,  # the least; the groups' own variance is estimated
 }
-PRODUCTS_VARIANCE = 1.0  # of all products together, however many columns there are
+PRODUCTS_VARIANCE = 1.3  # of all products together, however many columns there are
 MAX_MAIN_TERMS = 1000
 _MAX_FURTHER_TERMS = 500
 _MAX_WORD_TERMS = 800

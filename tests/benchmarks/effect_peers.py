@@ -1,7 +1,7 @@
 """Other libraries' estimates of a variable's effect. Runs in the peers' own environment.
 
-As a script it reads a CSV table (with columns ``y`` and ``group``) and prints each peer's
-interval for every two-level variable.
+As a script it reads a CSV table (with a column ``y``, and maybe ``group``) and prints the interval
+for every two-level variable, by the peers named or else by both.
 """
 
 import contextlib
@@ -10,15 +10,15 @@ import sys
 import warnings
 
 import pandas as pd
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.linear_model import LogisticRegression
 
 FOLDS = 5
 
 
-def cheap_learners():
+def cheap_learners(kind=LGBMClassifier):
     """An outcome model and a propensity model."""
-    trees = LGBMClassifier(num_leaves=8, n_jobs=1, verbose=-1, random_state=0)
+    trees = kind(num_leaves=8, n_jobs=1, verbose=-1, random_state=0)
     return trees, LogisticRegression(max_iter=1000)
 
 
@@ -55,7 +55,9 @@ def doubleml(table, variable, learners):
         data = DoubleMLData(data, "y", "a", covariates)
         DoubleMLAPOS(data, *learners, levels, n_folds=FOLDS).fit().causal_contrast(0)
         return None
-    data = DoubleMLData(data, "y", "a", covariates, cluster_cols="group")
+    data = DoubleMLData(
+        data, "y", "a", covariates, cluster_cols="group" if "group" in data else None
+    )
     fit = DoubleMLIRM(data, *learners, n_folds=FOLDS).fit()
     return fit.coef[0], *fit.confint().iloc[0]
 
@@ -66,12 +68,14 @@ def main():
     np.random.seed(0)  # noqa: NPY002  (DoubleML draws its folds from the global state)
     warnings.simplefilter("ignore")
     table = pd.read_csv(sys.stdin)
-    for variable in table.drop(columns=["y", "group"]).select_dtypes(exclude="number"):
+    peers = {"cleverly": cleverly, "DoubleML": doubleml}
+    kind = LGBMClassifier if table["y"].nunique() == 2 else LGBMRegressor
+    for variable in table.select_dtypes(exclude="number"):
         levels = sorted(table[variable].unique())
         if len(levels) == 2:
-            for name, peer in {"cleverly": cleverly, "DoubleML": doubleml}.items():
+            for name in sys.argv[1:] or peers:
                 with contextlib.redirect_stdout(io.StringIO()):
-                    interval = peer(table, variable, cheap_learners())
+                    interval = peers[name](table, variable, cheap_learners(kind))
                 print(name, variable, levels[1], levels[0], *interval, sep=",")
 
 

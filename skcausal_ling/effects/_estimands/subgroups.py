@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from skcausal_ling.effects._frames import MEANS
 from skcausal_ling.effects._inference import Estimates, Family, stack
 from skcausal_ling.effects._inquiry import Inquiry
 from skcausal_ling.effects._outcomes import Identity
 from skcausal_ling.effects._results import Item, Result, Row, compact
 from skcausal_ling.effects._study import Study
-from skcausal_ling.effects._variable import merge_neighbours
+from skcausal_ling.effects._variable import merge_neighbours, objects
 from skcausal_ling.learners import NumberScale, distinct_rows, indicators
 
 MAX_SUBGROUPS = 50
@@ -24,14 +25,16 @@ class Subgroups:
     """The places of each subgroup's cells, by its label.
 
     A single number is cut into bins. Then ``powers`` has each bin's mean powers of its score,
-    scaled to [-1, 1], and ``grid`` the powers at the ``points`` where its curve is shown.
+    scaled to [-1, 1], and ``grid`` the powers at the ``points`` where its curve is shown, which
+    lie in the ``bins``.
     """
 
     members: dict[Hashable, np.ndarray]
     sizes: np.ndarray
     powers: np.ndarray | None = None
     grid: np.ndarray | None = None
-    points: list | None = None
+    points: np.ndarray | None = None
+    bins: np.ndarray | None = None
 
     @classmethod
     def of(cls, study: Study) -> Subgroups:
@@ -81,7 +84,14 @@ class Subgroups:
             study.roles.to_values(name, distinct[k]).tolist() for k in (starts, shown)
         )
         members = {label: seen[bins[place] == k] for k, label in enumerate(labels)}
-        return cls(members, totals, averaging @ powers, powers[shown], points)
+        return cls(
+            members,
+            totals,
+            averaging @ powers,
+            powers[shown],
+            objects(points).to_numpy(),
+            bins[shown],
+        )
 
     def analyse(self, inquiry: Inquiry, result: Result, run: Callable[[Inquiry], Result]) -> None:
         """Add each subgroup's own result to ``result``, and their estimates side by side."""
@@ -112,7 +122,8 @@ class Subgroups:
 
     def _smooth_rows(self, study: Study, result: Result, alpha: float, scale: str) -> Iterator[Row]:
         """A polynomial through the bins' effects, with a band that allows for its misfit."""
-        assert self.powers is not None and self.grid is not None and self.points is not None
+        assert self.powers is not None and self.grid is not None
+        assert self.points is not None and self.bins is not None
         for item, k, row in result.rows(study.outcome, alpha, scale):
             if item.kind == "term" and result.items[0].kind == "range":
                 continue
@@ -122,7 +133,8 @@ class Subgroups:
             bins = [list(self.members).index(label) for label in labels]
             design, sizes = self.powers[bins, : len(bins)], self.sizes[bins]
             fit = np.linalg.pinv(design * np.sqrt(sizes)[:, None]) * np.sqrt(sizes)
-            to_grid = self.grid[:, : len(bins)] @ fit
+            shown = (self.bins >= bins[0]) & (self.bins <= bins[-1])
+            to_grid = self.grid[shown, : len(bins)] @ fit
             effects = replace(item.effect(estimates[k], scale), df=study.cells.df())
             line = effects.map(to_grid)
             rough = _roughness(effects, design @ fit)
@@ -132,9 +144,9 @@ class Subgroups:
             about["p_difference"] = effects.map(fit[1:]).wald_test()[1]
             numbers = _with_band(item, line, alpha, scale, study.outcome.responses[k].link)
             means = to_grid @ estimates[k].values.reshape(len(bins), -1)
-            for point, each, two in zip(self.points, numbers, means, strict=True):
-                shown = zip(("mean_level", "mean_reference"), two, strict=False)
-                yield about | each | {"subgroup": point} | dict(shown if len(two) > 1 else ())
+            for point, each, two in zip(self.points[shown], numbers, means, strict=True):
+                both = zip(MEANS, two, strict=True) if item.kind != "term" else ()
+                yield about | each | {"subgroup": point} | dict(both)
 
 
 def _roughness(effects: Estimates, smoother: np.ndarray) -> float:
