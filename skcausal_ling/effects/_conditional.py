@@ -29,7 +29,7 @@ class Start:
     """One response's predictions as they are, which is where the paper starts from."""
 
     def __init__(self, response: Response, cells: Cells, predictions: np.ndarray) -> None:
-        self.cells, self.link = cells, response.link
+        self.cells, self.link, self.mass = cells, response.link, cells.counts
         self.y, self.predicted = response.observed(cells.y), response.expected(predictions)
         self.eta = self.link.forward(self.predicted)
 
@@ -43,7 +43,8 @@ class Conditional(Start):
 
     A cell's outcome has the variance ``scale * slope / mass``, where ``slope`` is the link's and
     ``mass`` is how many independent rows the cell is worth. ``factor`` is the posterior precision:
-    the information plus one over the ``prior`` variances.
+    the information plus one over the ``prior`` variances. ``spread`` has the prior standard
+    deviations before any term is pinned or estimated.
     """
 
     def __init__(
@@ -66,7 +67,7 @@ class Conditional(Start):
         self.priming = Priming(basis, cells, self.y, priming)
         self._centre = np.average(self.eta, weights=cells.counts)
         unit = self.link.prior_unit(residuals, cells.counts)
-        self.prior = basis.prior * unit
+        self.prior, self.spread = basis.prior * unit, np.sqrt(basis.prior * unit)
         self.prior[self.priming.places] = _PINNED * unit
 
         groups = np.flatnonzero(basis.kinds == "group")

@@ -10,7 +10,7 @@ these rows can remove. The paper's method has the cluster-robust variance alone.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -44,6 +44,18 @@ class Errors:
             rivals.append(_clustered(self.sampling)[-1] + _covariance(self.noise))
         covariances = np.array(rivals) + _covariance(self.doubt)
         return Estimates(self.values, self.initial, covariances, self.influence[0], df)
+
+
+def with_least_variance(probabilities: Estimates, rows: np.ndarray) -> Estimates:
+    """Raise each modelled variance to that of so many ``rows`` with no exception among them.
+
+    A level whose rows all have one outcome shows no variance, but leaves room for exceptions: as
+    if it had two more rows of each outcome (Agresti and Coull 1998).
+    """
+    least = 2 * (rows + 2) / (rows + 4) ** 3
+    covariances = probabilities.covariances.copy()
+    covariances[-1] += np.diag(np.maximum(least - covariances[-1].diagonal(), 0))
+    return replace(probabilities, covariances=covariances)
 
 
 def _covariance(sources: list[np.ndarray]) -> np.ndarray | float:

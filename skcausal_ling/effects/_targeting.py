@@ -11,7 +11,7 @@ import numpy as np
 from skcausal_ling.effects._basis import Basis, VariedBasis
 from skcausal_ling.effects._cells import Cells
 from skcausal_ling.effects._conditional import Conditional, Start
-from skcausal_ling.effects._errors import Errors
+from skcausal_ling.effects._errors import Errors, with_least_variance
 from skcausal_ling.effects._inference import Estimates
 from skcausal_ling.effects._outcome_model import FoldBlends, Predictions
 from skcausal_ling.effects._outcomes import Outcome
@@ -79,6 +79,11 @@ class Targeter:
             for response in outcome.responses
         ]
 
+    @property
+    def mass(self) -> np.ndarray:
+        """How many independent rows each cell is worth."""
+        return self._starts[0].mass
+
     def estimate(
         self,
         settings: Sequence[Setting],
@@ -101,8 +106,27 @@ class Targeter:
             stakes.append(np.hstack([each for _, each in response]))
         df = self.cells.df(population > 0)
         means = self.outcome.reconcile([each.estimates(df) for each in errors])
+        if self.basis:
+            rows = np.concatenate([self._rows_at(setting) for setting in settings])
+            means = [
+                with_least_variance(each, rows) if response.link.is_probability else each
+                for each, response in zip(means, self.outcome.responses, strict=True)
+            ]
         doubt = [each.doubt[0] for each in errors] if self.basis else stakes
         return Targeted(means, np.stack(doubt, axis=1), np.stack(stakes, axis=1), self.basis)
+
+    def _rows_at(self, setting: Setting) -> np.ndarray:
+        """How many rows have the levels that each mean sets its factors to."""
+        mass = self.mass
+        for name, value in setting.fixed.items():
+            column, values = self.cells.column(name)
+            mass = mass if column.is_numeric else mass * (values == value)
+        if len(setting.values):
+            column, values = self.cells.column(setting.column)
+            if not column.is_numeric:
+                sizes = np.bincount(values.astype(np.intp), mass, column.known)
+                return sizes[setting.values.astype(np.intp)]
+        return np.full(len(setting), mass.sum())
 
     def _target(
         self, setting: Setting, population: np.ndarray, weights: Any
@@ -132,8 +156,10 @@ def _target(
         influence = sums(alpha * residuals[:, None] + sampling)
         return Errors(values, initial, influence, [], [], []), np.empty((0, len(values)))
 
-    # Held-out residuals are like a jackknife's: no group has pulled its own towards zero.
-    residuals = start.y - start.predicted
+    # Held-out residuals are like a jackknife's: no group has pulled its own towards zero. The
+    # weights were made for the conditional fit, so its change is put back as they see it: linearly.
+    change = start.slope * (start.eta - link.forward(start.predicted))
+    residuals = start.y - link.inverse(start.eta) + change
     influence = sums(
         alpha * residuals[:, None] + shares * (predicted - initial - residuals @ alpha)
     )

@@ -72,7 +72,7 @@ class Balancing:
             change = varied @ (solution @ e)
             return change if self.at is None else change + start * (_same_level(self.at) @ e)
 
-        stakes = gradient * spread
+        stakes = gradient * model.spread[:, None]
         return Fluctuation(alpha, covariates, model.mass, moves, imbalance * spread, stakes)
 
 

@@ -17,14 +17,15 @@ from skcausal_ling.effects._variable import merge_neighbours, objects
 from skcausal_ling.learners import NumberScale, distinct_rows, indicators
 
 MAX_SUBGROUPS = 50
-_EXACT_VALUES, _BINS, _GRID_POINTS, _DEGREE = 12, 10, 25, 4
+_EXACT_VALUES, _BINS, _BIN_ROWS, _GRID_POINTS, _DEGREE = 12, 10, 20, 25, 4
 
 
 @dataclass(frozen=True)
 class Subgroups:
     """The places of each subgroup's cells, by its label.
 
-    A single number is cut into bins. Then ``powers`` has each bin's mean powers of its score,
+    A single number of over five values is cut into bins. Then
+    ``powers`` has each bin's mean powers of its score,
     scaled to [-1, 1], and ``grid`` the powers at the ``points`` where its curve is shown, which
     lie in the ``bins``.
     """
@@ -64,8 +65,9 @@ class Subgroups:
         seen = np.flatnonzero(~np.isnan(values))
         distinct, place = np.unique(values[seen], return_inverse=True)
         sizes, bins = np.bincount(place, counts[seen]), np.arange(len(distinct))
-        if len(distinct) > _EXACT_VALUES:
-            bins = merge_neighbours(sizes, sizes.sum() / (_BINS + 1))
+        if len(distinct) > _DEGREE + 1:
+            share = 1 / (_BINS + 1) if len(distinct) > _EXACT_VALUES else 0
+            bins = merge_neighbours(sizes, max(share * sizes.sum(), _BIN_ROWS))
 
         scores, totals = NumberScale.learn(distinct, sizes)(distinct), np.bincount(bins, sizes)
         averaging = indicators(bins, len(totals), sizes / totals[bins]).T
@@ -84,6 +86,8 @@ class Subgroups:
             study.roles.to_values(name, distinct[k]).tolist() for k in (starts, shown)
         )
         members = {label: seen[bins[place] == k] for k, label in enumerate(labels)}
+        if len(distinct) <= _DEGREE + 1:  # The polynomial would pass through each value's effect.
+            return cls(members, totals)
         return cls(
             members,
             totals,
@@ -109,7 +113,7 @@ class Subgroups:
 
     def rows(self, study: Study, result: Result, alpha: float, scale: str) -> Iterator[Row]:
         """The rows of ``subgroups()`` for one variable."""
-        if self.powers is not None and len(self.members) > _DEGREE + 1:
+        if self.powers is not None:
             yield from self._smooth_rows(study, result, alpha, scale)
             return
         tests: dict[tuple[Hashable, int], float] = {}
