@@ -32,12 +32,6 @@ class Targeted:
     stakes: np.ndarray
     basis: Basis | None
 
-    def wiggles(self, response: int) -> np.ndarray:
-        """(terms, means): how far the prior lets each bend and step move the means."""
-        assert self.basis is not None
-        kinds = self.basis.kinds[: len(self.stakes)]
-        return self.stakes[np.isin(kinds, ("bend", "step", "step pair")), response]
-
     def confounded_with(self, contrast: np.ndarray, own: Collection[Hashable]) -> list[Hashable]:
         """If the data hardly bear on a contrast of the means, the other columns most to blame."""
         if self.basis is None:

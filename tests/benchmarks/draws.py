@@ -20,9 +20,10 @@ INTERVAL = ["estimate", "ci_low", "ci_high"]
 GLMER = """
 suppressMessages({library(lme4); library(marginaleffects)})
 d <- read.csv(file("stdin"), stringsAsFactors = TRUE)
-columns <- setdiff(names(d), c("y", "group"))
+names(d)[names(d) == "group"] <- "speaker"
+columns <- setdiff(names(d), c("y", "speaker"))
 factors <- columns[sapply(d[columns], is.factor)]
-terms <- c(factors, sprintf("log(%s)", setdiff(columns, factors)), "(1 | group)")
+terms <- c(factors, sprintf("log(%s)", setdiff(columns, factors)), "(1 | speaker)")
 fit <- suppressMessages(glmer(reformulate(terms, "y"), d, binomial, nAGQ = 0))
 e <- suppressWarnings(avg_comparisons(fit, variables = factors))
 cat(sprintf("glmer,%s,%s,%f,%f,%f\\n", e$term, sub(" - ", ",", e$contrast), e$estimate,

@@ -31,8 +31,7 @@ def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
     model = replace(model, degree=min(model.degree, used.sum() - 1))
     design = model.design(variable.encoded)
     result.levels["weight"] = h
-    targeted = inquiry.level_means(h[:, None] * design)
-    result.means = targeted.means
+    result.means = inquiry.level_means(h[:, None] * design).means
 
     h_influence = None
     if robust and np.array_equal(h, shares):
@@ -43,8 +42,7 @@ def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
         coefficients.append(project(result.means[k], link, design, h, h_influence))
         # With a degree of the user's, the band is for the best such polynomial and not the truth.
         if degree is None:
-            fitted = link.inverse(design @ coefficients[k].values)
-            misfit[k] = _misfit(result.means[k], targeted.wiggles(k), link, design, h, fitted)
+            misfit[k] = _misfit(result.means[k], coefficients[k], link, design, h)
     result.curve = Curve(model, coefficients, variable.encoded[used], misfit)
     result.test = inquiry.joint_test([c.select(range(1, model.degree + 1)) for c in coefficients])
 
@@ -91,21 +89,18 @@ def _weights(inquiry: Inquiry) -> np.ndarray:
 
 
 def _misfit(
-    means: Estimates,
-    wiggles: np.ndarray,
-    link: Identity,
-    design: np.ndarray,
-    h: np.ndarray,
-    fitted: np.ndarray,
+    means: Estimates, coefficients: Estimates, link: Identity, design: np.ndarray, h: np.ndarray
 ) -> np.ndarray:
     """At each value in use, the expected square of the true curve's distance from the polynomial.
 
-    The ``wiggles`` give that distance a prior variance, and the value's own estimate measures it.
+    The outcome model's own curve gives a first guess at that distance, which may be off by as much
+    again. The value's targeted estimate then measures it, with noise.
     """
+    fitted, first = (link.inverse(design @ c) for c in (coefficients.values, coefficients.initial))
     slope = link.slope(fitted).clip(1e-12)
     bread = np.linalg.pinv((design.T * (h * slope)) @ design) @ (design.T * h)
     residual = (np.diag(1 / slope) - design @ bread)[h > 0]
-    seen = replace(means, values=means.values - fitted).map(residual)
-    prior, noise = ((wiggles @ residual.T) ** 2).sum(axis=0), seen.std_error**2
+    gaps = replace(means, values=means.values - fitted, initial=means.initial - first).map(residual)
+    prior, noise = h[h > 0] @ gaps.initial**2, gaps.std_error**2
     trust = prior / np.maximum(prior + noise, 1e-300)
-    return (trust * seen.values) ** 2 + trust * noise
+    return (gaps.initial + trust * (gaps.values - gaps.initial)) ** 2 + trust * noise
