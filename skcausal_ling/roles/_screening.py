@@ -58,7 +58,10 @@ class Screen:
         if outcome.positive is not None:
             y = y == outcome.positive
         self.ranks = shares_below(y[rows], self.counts)
-        self.is_measure = len(pd.unique(y)) > FEW_VALUES and outcome.classes is None
+        # Ratings, which are a few whole numbers, are judged as labels even if taken as numbers.
+        self.is_measure = outcome.classes is None and (
+            len(pd.unique(y)) > FEW_VALUES or (y % 1).any()
+        )
         self.labels = np.unique(self.ranks, return_inverse=True)[1]
         self.targets = [self.labels]
         if self.is_measure:  # Numbers are judged as labels: above or below each quartile.

@@ -77,6 +77,7 @@ def test_copies_of_a_number(X, rng):
     assert verdict(X, y, -np.log(y) + 0.05 * noise) == ("copy", True)
     assert verdict(X, y, np.log(y) + 0.3 * noise) == ("strong_predictor", False)
     assert verdict(X, y, np.log(y) + 1.5 * noise) is None
+    assert not assign_roles(X[["Given"]], 2.5 * X["Length"] + 0.3 * (X["Given"] == "yes")).flags
 
 
 def test_ids_text_and_constants(X, y, rng):
