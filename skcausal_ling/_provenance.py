@@ -9,10 +9,11 @@ the note holds hashes and no text; and pandas copies it at every step, so it is 
 import json
 import re
 import unicodedata
-from functools import cache, lru_cache, reduce
-from hashlib import blake2b
-from operator import or_
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_hexdigest as _hash
 
 CODED_BY = "coded_by"
 _NOTE = "sentence_keys"
@@ -26,7 +27,8 @@ class Key(NamedTuple):
     """What one row says of its sentence, hashed. A part that the row lacks is empty.
 
     ``line`` is the `text_key` of its concordance line, and ``keywords`` those of the words in
-    brackets. ``name`` and ``folders`` are the `name_key` of its ids.
+    brackets or, for a row without a line, of its slots' lemmas. ``name`` and ``folders`` are the
+    `name_key` of its ids.
     """
 
     line: str
@@ -43,8 +45,7 @@ class SentenceKeys(NamedTuple):
 
 def text_key(text: str) -> str:
     """Hash a line or a word, in a spelling that survives the tidying of a table."""
-    plain = unicodedata.normalize("NFC", text).strip().lower()
-    return blake2b(plain.encode(errors="replace"), digest_size=8).hexdigest()
+    return _hash(unicodedata.normalize("NFC", text).strip().lower().encode("utf-8", "replace"))
 
 
 def plain_name(document: Any, sent_id: Any) -> tuple[tuple[str, str], str]:
@@ -60,8 +61,7 @@ def plain_name(document: Any, sent_id: Any) -> tuple[tuple[str, str], str]:
 def name_key(document: Any, sent_id: Any) -> tuple[str, tuple[str, ...]]:
     """Hash both parts of the `plain_name`; the innermost folder comes first."""
     name, folders = plain_name(document, sent_id)
-    digest = blake2b("\t".join(name).encode(errors="replace"), digest_size=8).hexdigest()
-    return digest, _folder_keys(folders)
+    return _hash("\t".join(name).encode("utf-8", "replace")), _folder_keys(folders)
 
 
 def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
@@ -70,54 +70,65 @@ def sentence_keys(X: Any, *, noted: bool = True) -> SentenceKeys | None:
     With ``noted``, they include those of the table that ``X`` was selected from, so that the
     training rows of a split also name the sentences of its test rows.
     """
-    attrs = getattr(X, "attrs", {}) if noted else {}
-    found = [_from_columns(X)]
-    if _NOTE in attrs:
-        found.append(_decode(attrs[_NOTE]))
-    if _NOTE_OF_LINES in attrs:
-        lines = json.loads(attrs[_NOTE_OF_LINES][0])
-        found.append(_hash_rows(tuple((line, None, None) for line in lines)))
-    known = [keys for keys in found if keys]
-    return SentenceKeys(reduce(or_, known)) if known else None
+    notes = _notes(X, getattr(X, "attrs", {}) if noted else {})
+    return SentenceKeys(_decode(*notes)) if notes else None
 
 
 def note_sentences(table: Any) -> Any:
     """Note the keys of a frame in its ``attrs``, if it has any, and return it."""
-    if found := sentence_keys(table):
-        table.attrs[_NOTE] = json.dumps(sorted(found.keys), check_circular=False)
+    if notes := _notes(table, table.attrs):
+        rows = notes if len(notes) == 1 else dict.fromkeys("\n".join(notes).split("\n"))
+        table.attrs[_NOTE] = "\n".join(rows)
     table.attrs.pop(_NOTE_OF_LINES, None)
     return table
 
 
-@lru_cache(maxsize=4)
-def _decode(note: str) -> frozenset[Key]:
-    rows = json.loads(note)
-    return frozenset(Key(line, tuple(w), name, tuple(folders)) for line, w, name, folders in rows)
+def _notes(X: Any, attrs: dict) -> list[str]:
+    """Return the distinct notes that the columns and ``attrs`` give. A note has a key a line."""
+    notes = [_from_columns(X), attrs.get(_NOTE)]
+    if _NOTE_OF_LINES in attrs:
+        lines = tuple(json.loads(attrs[_NOTE_OF_LINES][0]))
+        notes.append(_encode(lines, *[(None,) * len(lines)] * 2))
+    return list(dict.fromkeys(filter(None, notes)))
 
 
-def _from_columns(table: Any) -> frozenset[Key] | None:
+def _from_columns(table: Any) -> str:
     columns = list(getattr(table, "columns", ()))
-
-    def values(name: str) -> list:
-        if columns.count(name) != 1:
-            return [None] * len(table)
-        return table[name].to_numpy(dtype=object, na_value=None).tolist()
-
     if "text" not in columns and "sent_id" not in columns:
-        return None
-    rows = tuple(zip(values("text"), values("document"), values("sent_id"), strict=True))
-    return _hash_rows(rows)
+        return ""
+
+    def values(name: str) -> tuple:
+        if columns.count(name) != 1:
+            return (None,) * len(table)
+        return tuple(table[name].to_numpy(dtype=object, na_value=None).tolist())
+
+    slots = [c for c in columns if c == "verb" or {f"{c}_position", f"{c}_length"} & {*columns}]
+    return _encode(*map(values, ["text", "document", "sent_id", *slots * ("text" not in columns)]))
 
 
 @lru_cache(maxsize=4)  # A grid search asks for the same rows at every fit.
-def _hash_rows(rows: tuple[tuple[Any, Any, Any], ...]) -> frozenset[Key]:
-    keys, word_key = set(), cache(text_key)
-    for line, document, sent_id in rows:
-        words = tuple(map(word_key, _KEYWORD.findall(line))) if isinstance(line, str) else ()
-        name = ("", ()) if sent_id is None else name_key(document, sent_id)
-        keys.add(Key(text_key(line) if words else "", words, *name))
-    keys.discard(Key("", (), "", ()))
-    return frozenset(keys)
+def _encode(lines: Sequence, documents: Sequence, sent_ids: Sequence, *lemmas: Sequence) -> str:
+    """Spell the four parts of each row's `Key`, with commas between them."""
+    word_key, rows = cache(text_key), []
+    for row, (line, document, sent_id) in enumerate(zip(lines, documents, sent_ids, strict=True)):
+        name, folders = ("", ()) if sent_id is None else name_key(document, sent_id)
+        if isinstance(line, str) and (words := _KEYWORD.findall(line)):
+            line = text_key(line)
+        elif name:  # A name of several words is known by its first.
+            line, words = "", [x[row].partition(" ")[0] for x in lemmas if isinstance(x[row], str)]
+        else:
+            continue
+        rows.append(f"{line},{' '.join(map(word_key, words))},{name},{' '.join(folders)}")
+    return "\n".join(rows)
+
+
+@lru_cache(maxsize=4)
+def _decode(*notes: str) -> frozenset[Key]:
+    rows = (row.split(",") for row in set("\n".join(notes).split("\n")))
+    return frozenset(
+        Key(line, tuple(words.split()), name, tuple(folders.split()))
+        for line, words, name, folders in rows
+    )
 
 
 @lru_cache(maxsize=1024, typed=True)

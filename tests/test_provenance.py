@@ -39,3 +39,15 @@ def test_the_lines_that_the_first_release_noted_become_keys(corpus):
     old.attrs = {"source_sentences": [json.dumps(table["text"].tolist()), True]}
     assert table["verb"][0] not in json.dumps(note_sentences(old).attrs)
     assert corpus.without(sentence_keys(old)).n_sentences == corpus.n_sentences - len(table)
+
+
+@pytest.mark.parametrize("kept", [["verb"], ["verb", "causer", "causer_length", "causee"]])
+def test_lemmas_tell_a_table_s_corpus_from_another_with_the_same_ids(kept):
+    own, other = (
+        make_corpus(n_occurrences=200, n_verbs=40, random_state=seed).corpus for seed in (0, 1)
+    )
+    table = pd.read_csv(io.StringIO(find_causatives(own).to_csv()))[[*kept, "document", "sent_id"]]
+    assert other.without(table).n_left_out == 200  # Asked for, they go by their ids.
+    assert other.without(sentence_keys(table)).n_left_out < (20 if kept == ["verb"] else 5)
+    table.loc[:20, "verb"] = "respelt"
+    assert own.without(sentence_keys(table)).n_left_out == 200

@@ -2,7 +2,8 @@
 
 A concordance line is the surest mark of its sentence, since ids may repeat, be renumbered or be
 mangled by a spreadsheet, and another corpus may number its sentences in the same way. Ids serve
-for rows that have no line, or whose line was edited.
+for rows whose line was edited, and for rows that have none; there the slots' lemmas show whether the
+ids are this corpus's.
 """
 
 import copy
@@ -17,9 +18,11 @@ from skcausal_ling._provenance import Key, SentenceKeys, sentence_keys
 from skcausal_ling.corpus._cache import Cache, content_key
 from skcausal_ling.corpus._chunk import Chunk
 from skcausal_ling.corpus._index import Index, Summary
-from skcausal_ling.corpus._lookup import ByLine, ByName, Found
+from skcausal_ling.corpus._lookup import ByLine, ByName, Match
 
 _MUCH = 0.5  # of the words
+# Of the sentences that ids name, this share has one of its row's lemmas if they are the right ones.
+_NO_CHANCE = 0.75
 
 
 @dataclass(frozen=True)
@@ -74,28 +77,35 @@ class Exclusion:
 
     def _search(self, index: Index, over_chunks: Callable[..., Iterable]) -> bytes:
         """Find each shard's sentences to drop, the number not found, and what each shard keeps."""
-        dropped: list[set[int]] = [set() for _ in index.shards]
 
-        def look_up(finder: Callable[[Chunk], Found]) -> set[Key]:
-            found: set[Key] = set()
-            for sentences, pairs in zip(dropped, over_chunks(finder), strict=True):
-                sentences.update(sentence for sentence, _ in pairs)
-                found.update(key for _, key in pairs)
-            return found
+        def look_up(finder: ByLine | ByName) -> list[tuple[int, Match]]:
+            by_shard = over_chunks(finder) if finder.keys else ()
+            return [(shard, match) for shard, matches in enumerate(by_shard) for match in matches]
 
         lined = {key for key in self.asked | self.noted if key.line}
-        found = look_up(ByLine(lined)) if lined else set()
+        matches = look_up(ByLine(lined))
+        unfound = lined - {match.key for _, match in matches}
         # A row may be there twice: noted with its line, and in the id columns without it.
         names = {(key.name, key.folders) for key in lined}
-        by_id = {key for key in self.noted - lined if (key.name, key.folders) not in names}
-        by_id |= self.asked - lined
-        # Where most lines are found, the others were edited. Else the table may be from another
-        # corpus with the same ids, and only a user's own request and the keyword outweigh that.
-        is_own, unfound = 2 * len(found) > len(lined), lined - found
-        by_id |= unfound & self.asked if is_own else set()
-        doubtful = unfound - by_id if is_own else unfound & self.asked
-        for finder in (ByName(by_id), ByName(doubtful, with_keyword=True)):
-            found |= look_up(finder) if finder.keys else set()
+        unlined = {key for key in self.noted - lined if (key.name, key.folders) not in names}
+        is_own = 2 * len(unfound) < len(lined)
+        named = look_up(ByName(unlined | (self.asked - lined) | unfound))
+        shares = [match.share for _, match in named if match.key in unlined]
+        lemmas_fit = sum(map(bool, shares)) > _NO_CHANCE * len(shares)
+
+        def is_meant(match: Match) -> bool:
+            is_asked = match.key in self.asked
+            if not match.key.line:
+                return is_asked or lemmas_fit or match.share == 1
+            # Its line was edited, or is from another corpus with the same ids. Two of three signs
+            # decide: most other lines were found, the user asked for it, and the keyword is there.
+            return is_own + is_asked + (match.share > 0) >= 2
+
+        dropped: list[set[int]] = [set() for _ in index.shards]
+        found = set()
+        for shard, match in matches + [pair for pair in named if is_meant(pair[1])]:
+            dropped[shard].add(match.sentence)
+            found.add(match.key)
         ordered = list(map(sorted, dropped))
         by_key = {shard.chunk_key: own for shard, own in zip(index.shards, ordered, strict=True)}
         summaries = list(over_chunks(partial(_summary_without, by_key))) if any(ordered) else []
