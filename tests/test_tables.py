@@ -2,6 +2,7 @@ import csv
 import datetime as dt
 import io
 import warnings
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -133,6 +134,7 @@ REFUSED = {
     "'4,100' in column 'n' may be 4100 or 4.1": "verb;n\ngive;4,100\nsend;310\n",
     "line 3 has 3 cells, but the header has 2": "hit,cx\n1,DO,\n2,PD,odd\n3,DO,\n",
     "line 2 has 3 cells, but the header has 2": "Nr,cx\n1,DO,fine\n2,PD,odd\n",
+    "line 2 has 4 cells": "verb\tn\tcx\ngive\t1\tDO\tfine\nsend\t2\tPD\todd\n",
     "line 3 has 4 cells": 'v,n,cx\n"a","1","DO",\n"b","2","PD","odd"\n',
     "'1.234' in column 'n' may be 1.234 or 1234": "verb;n\ngive;1.234\nsend;12\n",
 }
@@ -499,6 +501,43 @@ def test_what_a_workbook_holds_besides_its_table(tmp_path):
     assert len(read_table(path, sheet="lists")) == 26
 
 
+def test_an_empty_column_needs_no_note_without_formulas(read_sheet):
+    assert read_sheet([["cx", "speaker"], ["DO", None], ["PD", None]])["speaker"].isna().all()
+
+
+def test_merged_cells_of_an_ods_file_get_their_value(tmp_path):
+    def cell(text, span=""):
+        return f'<table:table-cell office:value-type="string" {span}><text:p>{text}</text:p></table:table-cell>'  # noqa: E501
+
+    gap, covered = (
+        '<table:table-cell table:number-columns-repeated="2"/>',
+        "<table:covered-table-cell/>",
+    )
+    rows = [
+        cell("speaker") + cell("cx"),
+        cell("Ann", 'table:number-rows-spanned="2"') + cell("DO"),
+        covered + cell("PD"),
+        cell("Bob") + cell("PD"),
+    ]
+    body = f'<table:table-row table:number-rows-repeated="2">{gap}</table:table-row>'
+    body += "".join(f"<table:table-row>{gap}{row}</table:table-row>" for row in rows)
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path := tmp_path / "table.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {names}><office:body><office:spreadsheet>"
+            f'<table:table table:name="coded">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    with pytest.warns(TableWarning, match="merged cells their value in 1 row"):
+        assert read_table(path)["speaker"].tolist() == ["Ann", "Ann", "Bob"]
+
+
 def test_the_columns_that_r_users_save():
     table = read_table(Path(__file__).parent / "reference" / "columns.rds")
     assert table["z"].std() == pytest.approx(1)
@@ -513,6 +552,8 @@ def test_the_columns_that_r_users_save():
         *map(pd.Timestamp, ["1999-12-31", "1970-01-02", "2020-07-01 12:00:01"]),
         *map(pd.Timedelta, ["2min", "61s"]),
     ]
+    assert table["sex"].dropna().tolist() == ["female", "male", "female", "male"]
+    assert table["parsed"][1] == pd.Timestamp("2020-07-01 12:00:01") and len(table) == 5
     assert table.count()[["cx", "day", "count", "seen", "word"]].tolist() == [4] * 5
 
 

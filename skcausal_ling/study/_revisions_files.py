@@ -75,7 +75,7 @@ class _Text:
         sheet = split_text(path, None, None, notes)
         for note in notes:
             warnings.warn(f"{path.name}: {note}", TableWarning, stacklevel=2)
-        rows = sheet.rows.to_pylist()
+        rows = sheet.grid.rows()
         top, self.cells = _below_header(rows)
         self._above, self._separator, self.fragile = rows[:top], str(sheet.separator), bool(notes)
 

@@ -48,8 +48,11 @@ class ColumnReader:
 
     def from_text(self, name: str, table: dict[str, Cells]) -> pd.Series:
         """Convert a column of a text file or a workbook, one distinct value at a time."""
+        return pd.Series(self._distinct(name, table).array.take(table[name].codes), copy=False)
+
+    def _distinct(self, name: str, table: dict[str, Cells]) -> pd.Series:
         cells = table[name]
-        values, counts = cells.values, np.bincount(cells.codes)
+        values, counts = cells.values, cells.counts
         present = self._present(values)
         errors = [error for error in _ERRORS if error not in self.missing]
         if not present.all() and (broken := _among(values, errors)).any():
@@ -60,13 +63,11 @@ class ColumnReader:
                 answers = [
                     _BOOLEANS[x] if has else None for x, has in zip(lower, present, strict=True)
                 ]
-                return pd.Series(answers, dtype=bool if present.all() else "boolean").take(
-                    cells.codes
-                )
+                return pd.Series(answers, dtype=bool if present.all() else "boolean")
         if name not in self.words and (numbers := self._numbers(name, table, present)) is not None:
-            return self._numeric(name, pd.Series(numbers[cells.codes]))
+            return self._numeric(name, pd.Series(numbers))
         texts = pc.utf8_rtrim(values, STORED).to_numpy(False)
-        if name not in self.words and _matches(values[:5], _ISO_DATE).any():
+        if name not in self.words and any(re.fullmatch(_ISO_DATE, text) for text in texts[:5]):
             odd = present & ~_matches(values, _ISO_DATE)
             if 0 < 2 * counts[odd].sum() < counts[present].sum() and not is_id_name(name):
                 are_blanks = _matches(values, _NO_NUMBER)[odd].all()
@@ -75,9 +76,7 @@ class ColumnReader:
                     f"read {_found(odd, cells)} among the dates of {name!r} {result}."
                 )
                 present &= ~(odd & are_blanks)
-        return self._times_or_words(name, np.where(present, texts, np.nan), counts).take(
-            cells.codes
-        )
+        return self._times_or_words(name, np.where(present, texts, np.nan), counts)
 
     def from_typed(self, name: str, table: pd.DataFrame) -> pd.Series:
         """Convert a column of a format that stores types."""
@@ -113,6 +112,7 @@ class ColumnReader:
         """Return integers where nothing is missing, floats otherwise, and ids as words."""
         numbers = column.to_numpy(float, na_value=np.nan)
         missing = np.isnan(numbers)
+        numbers = np.where(missing, np.nan, numbers)  # R's NA is a NaN on which arithmetic warns.
         whole = ((np.rint(numbers) == numbers) & (abs(numbers) < 2**63) | missing).all()
         if name in self.words or (is_id_name(name, whole) and not missing.all()):
             codes, ids = pd.factorize(column)
@@ -124,7 +124,7 @@ class ColumnReader:
     ) -> np.ndarray | None:
         """Return the number that each value stands for, or None for a column of words or ids."""
         cells = table[name]
-        values, counts = cells.values, np.bincount(cells.codes)
+        values, counts = cells.values, cells.counts
         if not present.any():
             return np.full(len(values), np.nan)
         if is_id_name(name, whole=False):  # Only 12.0 is respelt, as 12. 258.80 is not 258.8.
@@ -140,14 +140,15 @@ class ColumnReader:
                     return numbers
             except pa.ArrowInvalid:
                 pass
-        if not pc.any(pc.match_substring_regex(values, r"^[+\-−]?[.,]?\d")).as_py():
+        first = pc.utf8_slice_codeunits(pc.utf8_ltrim(values, "+-−.,"), 0, 1)
+        if not pc.any(pc.utf8_is_digit(first)).as_py():
             return None
         numeral = present & _matches(values, "|".join(_NUMBER.values()))
         blank = present & _matches(values, _NO_NUMBER)
-        if counts[numeral].sum() <= counts[present & ~numeral & ~blank].sum():
-            return None
         infinite = present & _matches(values, "(?i:[+-]?inf(inity)?)")
         stray = present & ~numeral & ~blank & ~infinite
+        if counts[numeral].sum() <= counts[stray].sum():
+            return None
         code = numeral & _matches(values, r"0\d+|\d{16,}")  # These would lose digits as numbers.
         percent = numeral & pc.ends_with(values, "%").to_numpy(False)
         if is_id_name(name) and (code | stray).any():

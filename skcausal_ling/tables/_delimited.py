@@ -3,11 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from statistics import median_high
+from typing import Any
 
 import chardet
 import clevercsv
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from skcausal_ling.tables._layout import ROWS, Sheet
+from skcausal_ling.tables._layout import ROWS, TEXT, Grid, Sheet
 
 # A cell between tabs that starts with a quotation mark, but is not enclosed in a pair of them.
 _OPEN_QUOTE = r'(?<![^\t\n])"(?!(?:\\"|[^"\t\n]|"")*+" *(?![^\t\n]))'
@@ -60,22 +59,17 @@ def _find_separator(text: str) -> str:
     return dialect.delimiter or "\t"
 
 
-def _split(text: str, separator: str, notes: list[str]) -> tuple[pa.Array, Sequence[int]]:
+def _split(text: str, separator: str, notes: list[str]) -> tuple[Grid, Any]:
     """Return the records and their lines. Corpus tools write quotation marks as mere text."""
 
-    whole = pa.array([text], pa.large_string())
+    def unquoted() -> tuple[Grid, Any]:
+        lines = pc.split_pattern(pa.array([text], TEXT), "\n").flatten()
+        return Grid.of_rows(pc.split_pattern(lines, separator)), np.arange(len(lines)) + 1
 
-    def unquoted() -> tuple[pa.Array, Sequence[int]]:
-        lines = pc.split_pattern(whole, "\n").flatten()
-        return pc.split_pattern(lines, separator), range(1, len(lines) + 1)
-
+    if separator != " " and (grid := _rectangle(text, separator)):
+        return grid, np.arange(len(grid.codes)) + 1
     if '"' not in text and separator != " ":
         return unquoted()
-    cell = rf'("([^"\n]|"")*"|[^"\n{re.escape(separator)}]*)'
-    well_quoted = rf"^{cell}([\n{re.escape(separator)}]{cell})*$"
-    if separator != " " and pc.match_substring_regex(whole, well_quoted)[0].as_py():
-        with suppress(pa.ArrowInvalid):
-            return _rectangle(text, separator)
     if separator == "\t" and re.search(_OPEN_QUOTE, text):
         widths = [line.count("\t") for line in text.split("\n") if "\t" in line or '"' in line]
         if min(widths) == max(widths):
@@ -98,22 +92,32 @@ def _split(text: str, separator: str, notes: list[str]) -> tuple[pa.Array, Seque
                     "whole rows into one cell. If it should, save the table as .xlsx."
                 )
                 return unquoted()
-    return pa.array(rows, ROWS), lines[:-1]
+    return Grid.of_rows(pa.array(rows, ROWS)), lines[:-1]
 
 
-def _rectangle(text: str, separator: str) -> tuple[pa.Array, Sequence[int]]:
-    """Split lines of equal width with Arrow, which is five times as quick as the csv module."""
-    names = [str(place) for place in range(text.partition("\n")[0].count(separator) + 1)]
-    table = pyarrow.csv.read_csv(
-        pa.py_buffer(text.encode()),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
-    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
-    by_row = cells.take(np.arange(len(cells)).reshape(len(names), -1).T.ravel())
-    starts = np.arange(0, len(cells) + 1, len(names), dtype=np.int32)
-    return pa.ListArray.from_arrays(starts, by_row), range(1, len(table) + 1)
+def _rectangle(text: str, separator: str) -> Grid | None:
+    """Split a clean file with Arrow, which is many times as quick as the csv module.
+
+    In a clean file each line is a row of the same width, and quotation marks enclose whole cells.
+    """
+    data = np.frombuffer(text.encode(), np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    outside = data.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    if len(quotes) % 2 or not np.isin(outside, list(f'"\n{separator}'.encode())).all():
+        return None
+    names = [str(place) for place in range(text[: text.find("\n")].count(separator) + 1)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except ValueError:
+        return None
+    if len(table) != np.count_nonzero(data[:-1] == ord("\n")) + 1:
+        return None
+    return Grid.of_columns([x.combine_chunks().dictionary_encode() for x in table.columns])
 
 
 def _records(text: str, separator: str) -> tuple[list[tuple[str, ...]], list[int]]:

@@ -16,7 +16,9 @@ import pyarrow.compute as pc
 
 from skcausal_ling.roles import names_counter
 
-ROWS = pa.list_(pa.large_string())
+TEXT = pa.large_string()
+ROWS = pa.list_(TEXT)
+Corners = tuple[tuple[int, int], tuple[int, int]]  # of a range: row and column, counted from 0
 HEADER_HINT = "If the column names are on another line, set header to its number."
 # Follows the digits of a number that a workbook stores as such: its point is a decimal point.
 STORED = "\u2063"
@@ -28,21 +30,55 @@ _REMARK = re.compile(r"#+ .*|.*:")
 _TOTAL = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|som|gesamt):?", re.IGNORECASE)
 
 
+class Grid(NamedTuple):
+    """Rows of cells as ``codes`` into ``values``, with the number of cells in each row.
+
+    The code 0 is an empty cell. Equal cells of one column have the same code.
+    """
+
+    codes: np.ndarray
+    values: pa.Array
+    lengths: np.ndarray
+
+    @classmethod
+    def of_rows(cls, rows: pa.Array) -> "Grid":
+        cells = pa.concat_arrays([pa.array([""], TEXT), rows.flatten()]).dictionary_encode()
+        lengths = pc.list_value_length(rows).to_numpy()
+        codes = np.zeros((len(lengths), lengths.max(initial=1)), np.int32)
+        codes[np.arange(codes.shape[1]) < lengths[:, None]] = cells.indices.to_numpy()[1:]
+        return cls(np.asfortranarray(codes), cells.dictionary, lengths)  # The rules run downwards.
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[pa.DictionaryArray]) -> "Grid":
+        values = pa.concat_arrays([pa.array([""], TEXT), *(x.dictionary for x in columns)])
+        recoded = np.arange(len(values), dtype=np.int32) * (pc.binary_length(values).to_numpy() > 0)
+        codes, start = np.empty((len(columns), len(columns[0])), np.int32), 1
+        for place, column in enumerate(columns):
+            recoded[start:].take(column.indices.to_numpy(), out=codes[place], mode="clip")
+            start += len(column.dictionary)
+        return cls(codes.T, values, np.full(codes.shape[1], len(columns)))
+
+    def rows(self) -> list[list[str]]:
+        cells = self.values.to_numpy(False)[self.codes].tolist()
+        return [row[:length] for row, length in zip(cells, self.lengths, strict=True)]
+
+
 class Sheet(NamedTuple):
     """The rows of a text file or a worksheet, with the line on which each starts."""
 
-    rows: pa.Array
-    lines: Sequence[int]
-    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()  # corners, counted from 0
+    grid: Grid
+    lines: Sequence[int] | np.ndarray
+    merged: Sequence[Corners] = ()
     separator: str | None = None
     quotes_first_cell: bool = False
 
 
 class Cells(NamedTuple):
-    """A column as ``codes`` into its distinct ``values``, with the line of each row."""
+    """A column as ``codes`` into its distinct ``values``, their ``counts``, and each row's line."""
 
     codes: np.ndarray
     values: pa.Array
+    counts: np.ndarray
     lines: np.ndarray
 
 
@@ -64,7 +100,7 @@ def column_names(cells: Sequence[str], hint: str = "") -> list[str]:
 
 def find_table(sheet: Sheet, header_line: int | None, notes: list[str]) -> dict[str, Cells]:
     """Return the columns under the header. R's row names, if any, are the column ``""``."""
-    grid, lengths, values = _encode(sheet)
+    grid, values, lengths = _tidied(sheet)
     lines = np.asarray(sheet.lines)
     rows = np.flatnonzero(grid.any(axis=1))
     if not len(rows):
@@ -116,30 +152,30 @@ def find_table(sheet: Sheet, header_line: int | None, notes: list[str]) -> dict[
     grid = _filled(grid, [corners for corners in sheet.merged if corners[0][0] > top], notes)
     body, lines = grid.T.take(rows, axis=1).T, lines[rows]
     if sheet.separator:
-        header = _aligned(header, lengths[top], body, lengths[rows], lines, sheet, notes)
+        header = _aligned(
+            header, lengths[top], Grid(body, values, lengths[rows]), lines, sheet, notes
+        )
     used = np.flatnonzero((header != "") | body.any(axis=0))
     names = column_names(header[used].tolist(), f" {HEADER_HINT}")
     if header[used[0]] == "" and pd.Index(body[:, used[0]]).is_unique:
         names[0] = ""
     columns = (pd.factorize(body[:, place], size_hint=1000) for place in used)
-    return {n: Cells(c, values.take(v), lines) for n, (c, v) in zip(names, columns, strict=True)}
+    return {
+        name: Cells(codes, values.take(distinct), np.bincount(codes), lines)
+        for name, (codes, distinct) in zip(names, columns, strict=True)
+    }
 
 
-def _encode(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """Return the grid of codes, the number of cells in each row, and the text of each code."""
-    cells = pa.concat_arrays([pa.array([""], pa.large_string()), sheet.rows.flatten()])
-    cells = cells.dictionary_encode()
-    codes, values = cells.indices.to_numpy()[1:], tidy(cells.dictionary)
+def _tidied(sheet: Sheet) -> Grid:
+    codes, untidy, lengths = sheet.grid
+    values = tidy(untidy)
     if sheet.separator and pc.any(pc.starts_with(values, "'")).as_py():
         # An apostrophe keeps a spreadsheet from running a cell such as -ing, and is no part of it.
         values = pc.replace_substring_regex(values, r"^'('*[=+\-@].)", r"\1")
-    if not values.equals(cells.dictionary):
-        tidied = values.dictionary_encode()
-        codes, values = tidied.indices.to_numpy()[codes], tidied.dictionary
-    lengths = pc.list_value_length(sheet.rows).to_numpy()
-    grid = np.zeros((len(lengths), lengths.max(initial=1)), np.int32)
-    grid[np.arange(grid.shape[1]) < lengths[:, None]] = codes
-    return np.asfortranarray(grid), lengths, values  # The rules mostly run down the columns.
+    if values.equals(untidy):
+        return sheet.grid
+    merged = values.dictionary_encode()
+    return Grid(merged.indices.to_numpy().take(codes.T).T, merged.dictionary, lengths)
 
 
 def _find_header(rows: np.ndarray, lines: np.ndarray, merged: Sequence) -> int:
@@ -209,20 +245,21 @@ def _filled(grid: np.ndarray, merged: Sequence, notes: list[str]) -> np.ndarray:
 def _aligned(
     header: np.ndarray,
     width: int,
-    body: np.ndarray,
-    lengths: np.ndarray,
+    rows: Grid,
     lines: np.ndarray,
     sheet: Sheet,
     notes: list[str],
 ) -> np.ndarray:
     """Return the name above each column, and refuse rows whose cells may stand under others."""
+    body, values, lengths = rows
     if (lengths == width + 1).all() and body[:, width].any():
-        # The extra cell is R's row name in front, or else a remark at the end. R quotes its names
-        # by default and writes no blanks; a header that starts with "Nr" already names the first.
+        # The extra cell is R's row name in front, or else a remark at the end. R's row names are
+        # quoted or numbers, and it writes no blanks. A first name such as "Nr" is the numbers' own.
         is_full = width > 1 and body[:, width].all() and not names_counter(header[0])
         is_quoted = sheet.quotes_first_cell and (sheet.separator in ("\t", " ") or is_full)
-        if (is_quoted or is_full) and pd.Index(body[:, 0]).is_unique:
-            if not is_quoted and sheet.separator not in ("\t", " "):
+        is_numbered = is_full and pc.all(pc.utf8_is_digit(values.take(body[:, 0]))).as_py()
+        if (is_quoted or is_numbered) and pd.Index(body[:, 0]).is_unique:
+            if not is_quoted:
                 notes.append(
                     "took the first cells as R's row names, since the header is one short."
                 )

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Collection, Mapping
-from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +10,9 @@ import pyarrow as pa
 
 from skcausal_ling._provenance import note_sentences
 from skcausal_ling.tables._columns import ColumnReader
-from skcausal_ling.tables._layout import ROWS, STORED, Sheet, column_names, find_table, tidy
+from skcausal_ling.tables._layout import column_names, find_table, tidy
 from skcausal_ling.tables._typed import read_labelled, read_r
+from skcausal_ling.tables._workbooks import has_formulas, read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET, _R, _LABELLED = (".parquet", ".pq"), (".rda", ".rdata", ".rds"), (".sav", ".zsav", ".dta")
@@ -110,7 +110,7 @@ def read_table(
             labels = cells.index
         else:
             if suffix in _WORKBOOKS:
-                rows = _read_workbook(path, sheet, notes)
+                rows = read_workbook(path, sheet, lambda sizes: _choose(sizes, sheet, notes))
             else:
                 from skcausal_ling.tables._delimited import split_text
 
@@ -120,11 +120,12 @@ def read_table(
         if unknown := sorted(set(words) - set(cells)):
             raise ValueError(f"words names {unknown}, but the columns are {list(cells)}.")
         convert = reader.from_text if isinstance(cells, dict) else reader.from_typed
-        columns = {name: convert(name, cells).reset_index(drop=True) for name in cells}
+        columns = {name: convert(name, cells).array for name in cells}
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
     table = pd.DataFrame(columns, copy=False)
-    if suffix in _WORKBOOKS and (empty := table.columns[table.count() == 0].tolist()):
+    empty = table.columns[table.count() == 0].tolist() if suffix in _WORKBOOKS else []
+    if empty and has_formulas(path):
         notes.append(
             f"found no values in {empty}. Formulas get theirs when a spreadsheet is saved."
         )
@@ -151,38 +152,6 @@ def _read_typed(
         raise ValueError("the table has no rows.")
     names = tidy(pa.array([str(name) for name in table.columns])).to_pylist()
     return table.set_axis(column_names(names), axis=1)
-
-
-def _read_workbook(path: Path, name: str | None, notes: list[str]) -> Sheet:
-    """Return the cells of one sheet as text. A hidden sheet is read only if it is named."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    merges = path.suffix.lower() != ".ods"  # The library does not read them there.
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {
-                about.name: book.get_sheet_by_name(about.name, load_merged_cells=merges)
-                for about in book.sheets_metadata
-                if about.visible == SheetVisibleEnum.Visible or about.name == name
-            }
-    except CalamineError as error:
-        advice = " Delete the stray cells far from the table." * ("Cell limit" in str(error))
-        raise ValueError(f"this is not a readable workbook ({error}).{advice}") from error
-    sheet = sheets[_choose({n: s.height for n, s in sheets.items() if s.height}, name, notes)]
-    rows = []
-    for row in sheet.to_python(skip_empty_area=False, preserve_errors=True):
-        is_padded = len(row) > 200 and set(row[200:]) <= {"", " "}  # to reach a stray space
-        rows.append([_cell_text(cell) for cell in (row[:200] if is_padded else row)])
-    merged = sheet.merged_cell_ranges if merges else ()
-    return Sheet(pa.array(rows, ROWS), range(1, len(rows) + 1), merged)
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else f"{cell}{STORED}"
-    if isinstance(cell, timedelta):
-        return str(pd.Timedelta(cell))
-    return str(getattr(cell, "value", cell))  # An error, such as #DIV/0!, has a value.
 
 
 def _choose(n_rows: Mapping[str, int], name: str | None, notes: list[str]) -> str:

@@ -37,6 +37,7 @@ def read_r(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
         "labelled": _labelled,
         "Date": lambda days, _: pd.to_datetime(_floats(days), unit="D"),
         "POSIXct": _moment,
+        "POSIXlt": _clock_time,
         "difftime": lambda x, a: pd.to_timedelta(_floats(x) * _SECONDS[a["units"][0]], unit="s"),
         "integer64": lambda x, _: pd.Series(x.view("i8"), dtype="Int64").replace(-(2**63), None),
     }
@@ -45,8 +46,10 @@ def read_r(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
             # A tibble or data.table is read as the plain data frame that it also is.
             warnings.filterwarnings("ignore", "Missing constructor|Wrong extension|Unknown file")
             warnings.filterwarnings("error", "Exception while decoding")
-            content = rdata.read_rds(
-                path, default_encoding=encoding or "utf-8", constructor_dict=classes
+            parsed = rdata.parser.parse_file(path)
+            _keep_label_names(parsed.object, rdata.parser.RObjectType)
+            content = rdata.conversion.convert(
+                parsed, classes, default_encoding=encoding or "utf-8"
             )
     except UserWarning as error:
         raise ValueError(f"its text is not {encoding or 'UTF-8'}. Set encoding.") from error
@@ -54,6 +57,17 @@ def read_r(path: Path, encoding: str | None) -> dict[str, pd.DataFrame]:
         raise ValueError(f"this is not a readable R data file ({error!r}).") from error
     objects = content if isinstance(content, dict) else {path.stem: content}
     return {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
+
+
+def _keep_label_names(node: Any, kinds: Any) -> None:
+    """rdata keeps the names of a list but not those of strings, so haven's labels become a list."""
+    tag = node.tag.referenced_object or node.tag if node.tag else None
+    if tag and tag.info.type == kinds.SYM and tag.value.value == b"labels":
+        labels = node.value[0].info
+        labels.type = kinds.VEC if labels.type == kinds.STR else labels.type
+    parts = node.value if node.info.type in (kinds.LIST, kinds.VEC) else ()
+    for part in filter(None, [*parts, node.attributes]):
+        _keep_label_names(part, kinds)
 
 
 def _with_labels(values: pd.Series, labels: Mapping) -> pd.Series:
@@ -109,6 +123,8 @@ def _labelled(values: Any, attrs: Mapping[str, Any]) -> pd.Series:
 
 
 def _by_value(labels: Any) -> dict:
+    if isinstance(labels, dict):
+        return {code: name for name, code in labels.items()}
     names = labels.coords["dim_0"].values if hasattr(labels, "coords") else []
     return dict(zip(_vector(labels), names, strict=False))
 
@@ -117,3 +133,12 @@ def _moment(seconds: Any, attrs: Mapping[str, Any]) -> pd.Series:
     """Return the time on the clock in the column's own zone."""
     moments = pd.to_datetime(_floats(seconds), unit="s", utc=True)
     return moments.dt.tz_convert(str(attrs.get("tzone", [""])[0]) or "UTC").dt.tz_localize(None)
+
+
+def _clock_time(parts: Mapping[str, Any], _: Any) -> pd.Series:
+    """``strptime`` gives a list of parts, with years from 1900 and months from 0."""
+    year, month, day, hour, minute, second = (
+        _floats(parts[name]) for name in ("year", "mon", "mday", "hour", "min", "sec")
+    )
+    days = pd.to_datetime(pd.DataFrame({"year": year + 1900, "month": month + 1, "day": day}))
+    return days + pd.to_timedelta(3600 * hour + 60 * minute + second, unit="s")

@@ -16,6 +16,7 @@ labelled <- function(x, labels, ...) {
 d$access <- labelled(c(2, 1, 9, 2, NA), c(old = 1, new = 2, refused = 9), na_values = 9)
 d$rating <- labelled(1:5, c(bad = 1L, good = 5L))
 d$sex <- labelled(c("f", "m", "f", NA, "m"), c(female = "f", male = "m"))
+d$parsed <- as.POSIXlt(d$moment)
 d$count <- c(1L, NA, 3L, 4L, 5L)
 d$seen <- c(TRUE, NA, FALSE, TRUE, TRUE)
 d$word <- I(c("één", NA, "b", "b", "c"))
