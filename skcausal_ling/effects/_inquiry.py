@@ -78,7 +78,7 @@ class Inquiry:
         """Each level's rows and groups, and its share of the population."""
         seen, n = self.level >= 0, len(self.variable.labels)
         level, cells = self.level[seen], self.cells
-        rows = np.rint(np.bincount(level, cells.counts[seen], n)).astype(int)
+        rows = np.ceil(np.bincount(level, cells.counts[seen], n).round(6)).astype(int)
         groups = rows
         if cells.groups:
             groups = np.bincount(pd.unique(cells.groups[0][seen] * n + level) % n, minlength=n)
@@ -97,7 +97,8 @@ class Inquiry:
     def support(self) -> Support:
         held = self.cells.table.select([self.study.columns.index(name) for name in self.held])
         pools = self.variable.pool[self.level]
-        return Support(self.g, pools, self.population, self.cells.counts, held)
+        rows = getattr(self.targeter._starts[0], "mass", self.cells.counts)
+        return Support(self.g, pools, self.population, rows, held)
 
     @cached_property
     def obstacle(self) -> Note | None:

@@ -19,7 +19,7 @@ from skcausal_ling.roles import Roles
 T = TypeVar("T")
 Columns = tuple[Hashable, ...]
 MAX_COLUMNS = 500
-_MAX_SPREAD_ROWS = 1_000_000
+_MAX_SPREAD_ROWS, _MIN_TOTAL_WEIGHT = 1_000_000, 10
 
 
 class Study:
@@ -46,6 +46,11 @@ class Study:
             raise ValueError(
                 f"X has {len(self.columns):,} columns in use, and the limit is {MAX_COLUMNS}. "
                 "Leave some out, or reduce them first."
+            )
+        if roles.weights.sum() < min(len(roles.weights), _MIN_TOTAL_WEIGHT):
+            raise ValueError(
+                f"sample_weight counts rows, but it sums to {roles.weights.sum():.3g}. "
+                "Give counts, not shares."
             )
         self.robust, self.weighting = method == "robust", weighting
         self.propensity_model, self.seed, self.n_jobs = propensity_model, seed, n_jobs

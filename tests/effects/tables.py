@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from skcausal_ling.learners import RidgeLogisticClassifier
+from skcausal_ling.learners import RidgeLogisticClassifier, RidgeRegressor
 
 
 def log_odds(X):
@@ -42,6 +42,15 @@ def quick():
         "outcome_model": RidgeLogisticClassifier(),
         "propensity_model": RidgeLogisticClassifier(),
     }
+
+
+def ridge(numeric=False):
+    """Options for a fast fit with the default weights."""
+    return {"outcome_model": RidgeRegressor() if numeric else RidgeLogisticClassifier(), "cv": 3}
+
+
+def near(row, truth):
+    return abs(row["estimate"] - truth) < 3 * row["std_error"]
 
 
 def glm():

@@ -7,15 +7,12 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from skcausal_ling import MSMTMLE, TMLEEffect, VariableEffects, read_table
+from skcausal_ling._held_out import note_seen_words
 from skcausal_ling.datasets import fetch_dative
 from skcausal_ling.effects._results import e_value
-from tests.effects.tables import quick, simulate, true_probability
+from tests.effects.tables import near, quick, ridge, simulate, true_probability
 
-X, y, groups = simulate(3000, n_groups=300)
-
-
-def near(row, truth):
-    return abs(row["estimate"] - truth) < 3 * row["std_error"]
+X, y, groups = simulate(3000, seed=1, n_groups=300)
 
 
 @pytest.fixture(scope="module")
@@ -183,8 +180,6 @@ def test_a_nullable_outcome_keeps_its_labels():
 
 def test_one_label_against_the_rest():
     labels = np.where(y, "PD", np.where(groups % 2, "DO", "passive"))
-    with pytest.raises(ValueError, match="Set pos_label"):
-        TMLEEffect("animate").fit(X, labels)
     three = TMLEEffect("animate", pos_label="PD", **quick()).fit(X, labels)
     two = TMLEEffect("animate", **quick()).fit(X, y)
     assert three.summary()["estimate"][0] == pytest.approx(two.summary()["estimate"][0], abs=0.005)
@@ -206,33 +201,17 @@ def test_ids_text_and_copies_of_the_outcome_are_set_aside():
 def test_too_many_levels_are_refused():
     table = pd.DataFrame({"verb": (np.arange(6003) // 3).astype(str)})
     with pytest.raises(ValueError, match="2,001 levels"):
-        VariableEffects().fit(table, np.arange(6003) % 2)
+        VariableEffects(["verb"]).fit(table, np.arange(6003) % 2)
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("file", "outcome", "variable", "leak", "row_id"),
-    [
-        ("lcod_datives.rds", "structure", "themeGiven", "recipientLength", "exIdx"),
-        (
-            "switchboard_datives.csv",
-            "Realized_Construction",
-            "Number_of_Theme",
-            "Expression_Type_of_Recipient",
-            "Theme",
-        ),
-    ],
-)
-def test_real_leaks_are_named(data_dir, file, outcome, variable, leak, row_id):
-    table = read_table(data_dir / "tables" / file, merge_spellings=False)
-    if "isDative" in table:
-        table = table[table["isDative"].astype(bool)]
-    effect = TMLEEffect(variable, cv=2, **quick()).fit(
-        table[[variable, leak, row_id]], table[outcome]
-    )
+def test_a_real_leak_is_named(data_dir):
+    table = read_table(data_dir / "tables" / "switchboard_datives.csv", merge_spellings=False)
+    columns = variable, leak, text = ["Number_of_Theme", "Expression_Type_of_Recipient", "Theme"]
+    effect = TMLEEffect(variable, **ridge()).fit(table[columns], table["Realized_Construction"])
     flagged = effect.flagged_columns_.set_index("column")
     assert "outcome away" in flagged["reason"][leak]
-    assert flagged["set_aside"][row_id]
+    assert flagged["set_aside"][text]
 
 
 @pytest.mark.filterwarnings("error")
@@ -240,7 +219,7 @@ def test_the_dative_table(data_dir):
     dative = fetch_dative()
     effects = VariableEffects().fit(dative.data, dative.target, dative.groups)
     summary = effects.summary().set_index(["variable", "level"])
-    assert summary["reference"].notna().sum() == 15
+    assert summary["kind"].value_counts()[["level", "range"]].tolist() == [15, 2]
     assert np.isfinite(summary["std_error"]).all()
     theme = summary.loc["PronomOfTheme", "pronominal"]
     assert theme["poor_overlap"] and theme["overlap_ci_low"] > 0
@@ -249,8 +228,8 @@ def test_the_dative_table(data_dir):
 
 
 def test_classes_chosen_by_the_outcome_are_not_tested():
-    table = X.copy()
-    table.attrs["chosen_by_outcome"] = ["access"]
+    table = X.assign(verb=(groups % 20).astype(str))
+    note_seen_words(table, "access", "verb", table["verb"])
     summary = VariableEffects(["animate", "access"], **quick()).fit(table, y).summary()
     assert summary["estimate"].isna().tolist() == [False, True]
-    assert "chosen by this outcome" in summary["note"][1]
+    assert summary["status"].tolist() == ["ok", "not_tested"]

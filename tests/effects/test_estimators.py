@@ -94,7 +94,7 @@ def test_feature_names(estimator):
         (VariableEffects(["length"], reference={"length": 1}), "categorical"),
         (VariableEffects(reference="given"), "must be a dict"),
         (VariableEffects([]), "empty"),
-        (VariableEffects(by="z"), "Cut it into ranges"),
+        (VariableEffects(by=["z", "animate"]), "cut numbers into ranges"),
     ],
 )
 def test_bad_parameters_are_named(estimator, message):
@@ -127,11 +127,11 @@ def test_one_fit_equals_a_fit_for_each_variable():
 
 
 def test_same_result_for_any_number_of_jobs_and_on_dask():
-    distributed = pytest.importorskip("distributed")
     effects = VariableEffects(["animate", "length"], cv=2)
     expected = effects.fit(X, y, groups).summary()
     effects.set_params(n_jobs=2)
     assert_frame_equal(effects.fit(X, y, groups).summary(), expected, check_exact=True)
+    distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
         distributed.LocalCluster(**options) as cluster,
@@ -172,7 +172,7 @@ class Spy(LogisticRegression):
 def test_no_speaker_is_on_both_sides_of_any_split():
     nested = SuperLearnerClassifier([("spy", Spy()), ("other", Spy(C=0.1))], cv=2)
     effect = TMLEEffect("animate", outcome_model=nested, propensity_model=Spy(), cv=3)
-    assert effect.fit(X.assign(speaker=groups), y, groups).summary()["estimate"].notna().all()
+    assert effect.fit(X.assign(who=groups + 0.5), y, groups).summary()["estimate"].notna().all()
     with pytest.raises(ValueError, match="both sides"):
         effect.set_params(cv=KFold(3)).fit(X, y, groups)
 
