@@ -54,9 +54,9 @@ class Analysis:
     def untestable(self, name: Hashable) -> tuple[Note, ...]:
         """Why a column gets no analysis at all, if so."""
         flag = self.study.roles.flags.get(name)
-        if flag and flag.code in ("chosen_by_outcome", "constant"):
-            return (Note(flag.code),)
-        return (Note("set_aside", (), {"reason": flag.reason}),) if flag and flag.set_aside else ()
+        if flag and flag.set_aside:
+            return (Note("set_aside", (), {"reason": flag.reason}),)
+        return (Note(flag.code),) if flag and flag.code in ("chosen_by_outcome", "constant") else ()
 
     def result(self, name: Hashable) -> Result:
         """A reported variable's result, or that of a column held fixed, made on first use."""

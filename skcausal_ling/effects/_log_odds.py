@@ -6,7 +6,7 @@ no log odds. These are model-based: their intervals hold if the truth is logisti
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +41,6 @@ class LogOdds:
     def __init__(self, roles: Roles, confidence: float = 0.95) -> None:
         self.roles, self.confidence = roles, confidence
         self._models: dict[Hashable, Model] = {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_models": {}}  # they are large, and quick to fit again
 
     def contrasts(self, variable: Hashable, pairs: Pairs) -> pd.DataFrame:
         """A row for each outcome and each ``(level, reference)`` of a factor or a number."""
@@ -138,11 +135,17 @@ class LogOdds:
 
     def model(self, comparison: Comparison, columns: list[Hashable]) -> Model:
         """The logistic model of one comparison."""
-        key = comparison.ones, comparison.zeros, tuple(columns)
+
+        def make() -> Model:
+            ones, zeros = (np.isin(self.roles.y, list(classes)) for classes in comparison[2:])
+            return Model(Rows(self.roles, columns, np.where(ones | zeros, ones, np.nan)))
+
+        return self.keep((comparison.ones, comparison.zeros, tuple(columns)), make)
+
+    def keep(self, key: Hashable, make: Callable[[], Model]) -> Model:
+        """A model that later questions may need again."""
         if key not in self._models:
-            ones, zeros = (np.isin(self.roles.y, list(classes)) for classes in key[:2])
-            outcome = np.where(ones | zeros, ones, np.nan)
-            self._models[key] = Model(Rows(self.roles, columns, outcome))
+            self._models[key] = make()
         return self._models[key]
 
     @one_thread()

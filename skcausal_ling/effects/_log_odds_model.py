@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -30,7 +30,8 @@ MAX_FIXED_LEVELS = 15  # a factor with more has random intercepts
 # One over the prior variance. That of a fixed term only keeps it finite under separation.
 FIXED_PENALTY, _MEAN_PENALTY, _START_PENALTY = 0.01, 0.25, 2.0
 _BETWEEN = 0.05  # the share of a term's variation within groups below which it is their property
-_COUPLED_LEVELS = 300  # see Design
+_COUPLED_LEVELS, _COUPLED_ONCE = 300, 3000  # see Design: in a search, and for one factorisation
+_LAPLACE_LEVELS = 1000  # beside the largest grouping's; with more, Laplace's search takes too long
 
 
 @dataclass(frozen=True)
@@ -171,10 +172,11 @@ class Model:
         means = {(g.name, "means"): g.means[g.codes] for g in groupings}
         levels = {(g.name, "levels"): indicators(g.codes, len(g.labels)) for g in groupings}
         self.fixed = np.hstack(list(fixed.values()))
+        self.laplace = sum(sorted(len(g.labels) for g in groupings)[:-1]) <= _LAPLACE_LEVELS
         self.random = Design(
             np.hstack([np.empty((n, 0)), *means.values()]),
             sparse.hstack(list(levels.values())) if levels else None,
-            _COUPLED_LEVELS,
+            _COUPLED_LEVELS if self.laplace else _COUPLED_ONCE,
         )
         self.places: dict[tuple[Hashable, str], slice] = {}
         self.size = 0
@@ -191,7 +193,7 @@ class Model:
     @cached_property
     def logistic(self) -> MixedFit:
         data = self.fixed, self.random, self.rows.y, self.rows.weights, self.blocks
-        return fit_with_priming(self, partial(fit_mixed, *data, avoid_zero=True))
+        return fit_with_priming(self, partial(fit_mixed, *data, avoid_zero=True, laplace=self.laplace))
 
     @cached_property
     def linear(self) -> GLMFit:
@@ -199,7 +201,9 @@ class Model:
         design, rows = self.random.beside(self.fixed), self.rows
         options: dict[str, Any] = {"blocks": self.blocks, "updates": 30}
         penalty = self.penalty * np.where(self.blocks > 0, 4, 1)  # see RidgeRegressor
-        return fit_glm(design, rows.y, rows.weights, family="gaussian", penalty=penalty, **options)
+        quick = design if self.laplace else design.uncoupled()
+        fit = fit_glm(quick, rows.y, rows.weights, family="gaussian", penalty=penalty, **options)
+        return replace(fit, design=design)
 
     @cached_property
     def _spectrum(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -65,12 +66,13 @@ def _tests(model: Model, pairs: list[tuple[Hashable, Hashable]]) -> np.ndarray:
                 score = scores[own] @ axes
                 tests[:, i] = len(score), score @ np.linalg.solve(variance, score)
     p = stats.chi2.sf(tests[1], tests[0])
+    quick = fit if model.laplace else replace(fit, design=fit.design.uncoupled())
     # Only a pair that may survive the adjustment is worth a fit.
     for i in np.argsort(p, kind="stable")[: min(_REFITS, np.sum(p < 0.05))]:
         a, b = pairs[i]
         new = model.beyond_fixed(products(terms[a], terms[b])) @ axes_of[i]
         larger = fit_glm(
-            fit.design.beside(new),
+            quick.design.beside(new),
             rows.y,
             rows.weights,
             penalty=np.append(np.full(new.shape[1], FIXED_PENALTY), fit.penalty),
@@ -79,7 +81,7 @@ def _tests(model: Model, pairs: list[tuple[Hashable, Hashable]]) -> np.ndarray:
             tol=0.05,
         )
         tests[1, i] = max(_deviance(fit) - _deviance(larger), 0)
-    tests[1] /= _inflation(fit, rows.y, rows.weights)
+    tests[1] /= _inflation(quick, rows.y, rows.weights)
     return tests
 
 

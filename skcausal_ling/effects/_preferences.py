@@ -10,7 +10,7 @@ from scipy import stats
 
 from skcausal_ling._threads import one_thread
 from skcausal_ling.effects._log_odds import LogOdds
-from skcausal_ling.effects._log_odds_model import Model, Rows
+from skcausal_ling.effects._log_odds_model import MAX_FIXED_LEVELS, Model, Rows
 from skcausal_ling.learners import GLMFit
 from skcausal_ling.roles import require_columns
 
@@ -36,7 +36,7 @@ def preferences(models: LogOdds, column: Hashable) -> pd.DataFrame:
         outcomes = [(c.outcome, 1.0 * np.isin(roles.y, list(c.ones))) for c in models.comparisons()]
     tables, scale = [], "outcome" if is_linear else "log_odds"
     for outcome, y in outcomes:
-        model = Model(Rows(roles, models.columns(column), y, column), shrink_means=True)
+        model = _model(models, column, outcome, y)
         if column not in [grouping.name for grouping in model.rows.groupings]:
             raise ValueError(f"Every level of {column!r} has one row, which shows no preference.")
         fit = model.linear if is_linear else model.logistic.joint
@@ -48,6 +48,17 @@ def preferences(models: LogOdds, column: Hashable) -> pd.DataFrame:
         table = table.assign(ci_low=table["estimate"] - margin, ci_high=table["estimate"] + margin)
         tables.append(table.assign(variance=variance * unit**2, scale=scale))
     return pd.concat(tables, ignore_index=True)
+
+
+def _model(models: LogOdds, column: Hashable, outcome: Hashable, y: np.ndarray) -> Model:
+    """One model serves all the groups and the factors that have random intercepts anyway."""
+    roles, columns = models.roles, models.columns(column)
+    is_fixed = column in roles.data and roles.data[column].nunique() <= MAX_FIXED_LEVELS
+    shrunk = column if is_fixed else None
+    return models.keep(
+        ("preferences", outcome, tuple(columns), shrunk),
+        lambda: Model(Rows(roles, columns, y, shrunk), shrink_means=True),
+    )
 
 
 def _levels(

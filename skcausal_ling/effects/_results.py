@@ -76,7 +76,7 @@ class Item:
                     "e_value_ci": e_value(np.clip(1, low, high)),
                 }
         elif self.kind != "term" and bounded:
-            low, high = np.clip([low, high], -1, 1)
+            values, low, high = np.clip([values, low, high], -1, 1)
         columns |= {"estimate": values, "initial_estimate": initial, "ci_low": low, "ci_high": high}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from skcausal_ling._threads import one_thread
 from skcausal_ling.effects._analysis import Analysis
 from skcausal_ling.effects._estimands.curve import evaluate_curve
-from skcausal_ling.effects._frames import ESTIMATE, SCALES, effect_table
+from skcausal_ling.effects._frames import ESTIMATE, SCALES, as_table, effect_table
 from skcausal_ling.effects._inference import holm
 from skcausal_ling.effects._log_odds import LogOdds
 from skcausal_ling.effects._notes import Note, describe
@@ -107,7 +107,10 @@ class EffectTables:
                 for place, name in enumerate(["estimate", "std_error", "ci_low", "ci_high"]):
                     frame.insert(place + 2, name, numbers[place])
                 frames.append(frame)
-        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        if not frames:
+            columns = ["variable", "level", "estimate", "std_error", "ci_low", "ci_high"]
+            return as_table([], [*columns, "n_rows", "n_groups", "weight", "outcome"])
+        return pd.concat(frames, ignore_index=True)
 
     def joint_tests(self) -> pd.DataFrame:
         """One F test for each variable: are all its levels alike, or is its curve flat?

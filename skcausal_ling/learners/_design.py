@@ -64,6 +64,10 @@ class Design:
         """The design with more dense columns in front."""
         return Design(np.hstack([dense, self.dense]), self.sparse, self.max_coupled)
 
+    def uncoupled(self) -> Design:
+        """The same matrix, quick to factorise: all but one block of levels are iterated over."""
+        return Design(self.dense, self.sparse, 0)
+
     def rmatvec(self, v: np.ndarray) -> np.ndarray:
         """``X.T @ v``, for a vector or a matrix."""
         product = (self.dense.T @ v.astype(self.dense.dtype, copy=False)).astype(float, copy=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -45,34 +45,42 @@ def fit_mixed(
     penalty: np.ndarray,
     offset: np.ndarray | float = 0.0,
     avoid_zero: bool = False,
+    laplace: bool = True,
 ) -> MixedFit:
     """Fit ``logit P = offset + fixed @ beta + random @ b``, with ``b`` normal and integrated out.
 
     ``blocks`` and ``penalty`` cover the fixed and then the random terms, as in `fit_glm`: a block
     above 0 has a variance to estimate. ``avoid_zero`` puts a weak gamma prior on each standard
     deviation, so that one that is barely known is not taken to be zero (Chung et al. 2013).
+
+    Without ``laplace`` the result is the joint mode with MacKay's variances, much like lme4's
+    ``nAGQ=0``. It has no likelihood, and its coefficients are a little nearer to zero.
     """
     p = fixed.shape[1]
     design = random.beside(fixed)
-    solve = partial(fit_glm, design, y, weights, offset=offset)
+    solve = partial(fit_glm, design if laplace else design.uncoupled(), y, weights, offset=offset)
     joint = solve(penalty=penalty, blocks=blocks, tol=0.1, updates=6)
-    laplace = _Laplace(
+    likelihood = _Laplace(
         fixed, random, y, weights, blocks[p:], penalty, avoid_zero, joint.coef[p:], offset
     )
-    k = laplace.n_blocks
-    sds = laplace.by_block(joint.penalty[p:] ** -0.5) / laplace.by_block(np.ones(random.shape[1]))
+    k = likelihood.n_blocks
+    sds = likelihood.by_block(joint.penalty[p:] ** -0.5) / likelihood.by_block(np.ones(random.shape[1]))
+    if not laplace:
+        joint = replace(solve(penalty=joint.penalty, start=joint, tol=1e-2), design=design)
+        covariance = _fixed_covariance(joint.factor, p)
+        return MixedFit(joint.coef, sds, covariance, np.nan, True, joint, joint)
 
     # The search runs in units of about one standard error, where its steps need no tuning.
     freedom = (1 - joint.penalty * joint.factor.inverse_diagonal())[p:]
     units = linalg.block_diag(
         linalg.cholesky(_fixed_covariance(joint.factor, p), lower=True),
-        np.diag(sds / np.sqrt(2 * laplace.by_block(freedom**2) + 4)),
+        np.diag(sds / np.sqrt(2 * likelihood.by_block(freedom**2) + 4)),
     )
     origin, steps = np.append(joint.coef[:p], sds), iter(progress(count(), "Fitting a mixed model"))
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
         next(steps)
-        value, gradient = laplace(origin + units @ x)
+        value, gradient = likelihood(origin + units @ x)
         return value, units.T @ gradient
 
     options = {"gtol": 2e-3, "ftol": 0, "maxcor": 30, "maxfun": 300}
@@ -83,8 +91,8 @@ def fit_mixed(
     moves = np.eye(k, p + k, p) * 0.05
     slopes = np.array([objective(best.x + move)[1] - best.jac for move in moves]) / 0.05
     estimate = origin + units @ best.x
-    laplace(estimate)
-    modes, beta = laplace.modes, estimate[:p]
+    likelihood(estimate)
+    modes, beta = likelihood.modes, estimate[:p]
     coef, penalty = np.append(beta, modes.coef), np.append(penalty[:p], modes.penalty)
     covariance = _fixed_covariance(design.factorize(modes.variances, penalty), p)
     if k:
@@ -96,7 +104,7 @@ def fit_mixed(
     joint = solve(penalty=penalty, start=coef, tol=1e-4)
     converged = bool(np.abs(best.jac).max() < 0.05)
     return MixedFit(
-        coef, np.abs(estimate[p:]), covariance, laplace.log_likelihood, converged, modes, joint
+        coef, np.abs(estimate[p:]), covariance, likelihood.log_likelihood, converged, modes, joint
     )
 
 

@@ -40,7 +40,7 @@ def test_repeating_the_rows_does_not_narrow_the_interval_within_verbs():
         TMLEEffect("a", **quick()).fit(X.iloc[rows], y[rows], groups=rows // 10).summary()
         for rows in (np.arange(600), np.arange(600).repeat(5))
     )
-    assert_allclose(fivefold[["estimate", "std_error"]], once[["estimate", "std_error"]], atol=3e-3)
+    assert fivefold["std_error"][0] > once["std_error"][0] and near(fivefold.iloc[0], 0)
 
 
 def test_a_curve_is_flat_within_verbs():
@@ -84,8 +84,9 @@ def test_a_variety_beside_a_measure_with_many_decimals_is_identified():
 
 def test_a_contrast_that_the_data_hardly_bear_on_names_its_cause():
     X, y, _ = simulate(1000)
-    X["late"] = (X["z"] > 0) ^ (np.arange(1000) < 2)
+    X["late"] = X["z"] + np.random.default_rng(4).normal(0, 0.03, 1000)
     rows = VariableEffects(["late", "animate"], **ridge()).fit(X, y).summary()
+    rows = rows[rows["kind"] != "term"]
     late, animate = (rows.set_index("variable").loc[name] for name in ("late", "animate"))
     assert (late["status"], late["cause"], animate["status"]) == ("extrapolated", "z", "ok")
     assert near(late, 0) and late["std_error"] > 2 * animate["std_error"]

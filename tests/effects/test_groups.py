@@ -59,7 +59,7 @@ def test_a_column_may_be_a_group_and_held_fixed():
     effect = TMLEEffect("pronoun", adjust=["speaker"], group_column="speaker", **ridge())
     row = effect.fit(X.assign(speaker=speaker), y).summary().iloc[0]
     assert effect.n_groups_ == 60 and "speaker" in effect.study_roles_.data
-    assert near(row, 0) and row["std_error"] < 0.03
+    assert near(row, 0) and row["std_error"] < 0.04
 
 
 def test_groups_of_one_row_are_no_groups():

@@ -145,6 +145,25 @@ def test_the_screen_keeps_its_level_with_many_terms_for_the_rows(rng):
     assert 0.03 < (screen["p_value"] < 0.05).mean() < 0.07
 
 
+def test_the_quick_fit_for_many_levels_is_near_laplaces(monkeypatch, rng):
+    verb, speaker = rng.integers(40, size=(2, 2000))
+    X = pd.DataFrame({"a": rng.random(2000) < 0.5, "x": rng.normal(size=2000), "verb": verb})
+    y = rng.random(2000) < expit(X["a"] + rng.normal(0, 0.7, 40)[verb])
+    roles = assign_roles(X, y, groups=speaker, categorical=["verb"])
+
+    def answers():
+        models = LogOdds(roles)
+        verbs = preferences(models, "verb").sort_values("level")
+        rows = pd.concat([models.contrasts("a", [(True, False)]), verbs])
+        return rows["estimate"], rows["std_error"], models.interactions()["statistic"]
+
+    estimate, error, statistic = answers()
+    monkeypatch.setattr("skcausal_ling.effects._log_odds_model._LAPLACE_LEVELS", 0)
+    quick = answers()
+    assert 0 < (abs(quick[0] - estimate) / error).max() < 0.4
+    assert np.allclose(quick[1], error, rtol=0.1) and np.allclose(quick[2], statistic, atol=0.2)
+
+
 def test_a_speakers_habit_is_no_priming(rng):
     choices = rng.logistic(size=(600, 6)) < rng.normal(0, 1.5, (600, 1))
     X = pd.DataFrame({"speaker": np.arange(N) // 5, "last": choices[:, :-1].ravel()})

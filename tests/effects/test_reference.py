@@ -35,8 +35,8 @@ class Given(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X):
-        z = X[:, -1]
-        p = expit(0.8 * z if X.shape[1] == 1 else 0.2 + 0.3 * X[:, 0] - 0.5 * z)
+        z = X[:, -1]  # a's column marks its rarer level, which is 0
+        p = expit(0.8 * z if X.shape[1] == 1 else 0.5 - 0.3 * X[:, 0] - 0.5 * z)
         return np.column_stack([1 - p, p])
 
 
