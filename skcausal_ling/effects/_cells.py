@@ -63,7 +63,7 @@ class Cells:
         """How many groups some of the cells are in; without groups, how many rows they hold."""
         if not self.groups:
             return round(self.counts[among].sum())
-        return np.count_nonzero(np.bincount(self.groups[way][among]))
+        return int(np.count_nonzero(np.bincount(self.groups[way][among])))
 
     def df(self, among: np.ndarray | slice = slice(None)) -> int:
         """The degrees of freedom: one less than the groups of the coarser grouping."""

@@ -22,7 +22,7 @@ DIAGNOSTICS = [
 ABOUT = ["n_rows", "n_missing", "note", "outcome", "measure", "kind", "status", "cause"]
 MEANS = ["mean_level", "mean_reference"]
 _LABELS = {"variable", "subgroup", "level", "reference", "outcome", "against", "without"}
-_BLANK = {"poor_overlap": False, "n_rows": 0, "n_missing": 0}
+_BLANK: Row = {"poor_overlap": False, "n_rows": 0, "n_missing": 0}
 _BLANK |= dict.fromkeys(["overlap_limited_by", "note", "kind", "status", "cause"], "")
 _BLANK |= {"measure": "", "scale": ""}
 

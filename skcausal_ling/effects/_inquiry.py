@@ -97,8 +97,7 @@ class Inquiry:
     def support(self) -> Support:
         held = self.cells.table.select([self.study.columns.index(name) for name in self.held])
         pools = self.variable.pool[self.level]
-        rows = getattr(self.targeter._starts[0], "mass", self.cells.counts)
-        return Support(self.g, pools, self.population, rows, held)
+        return Support(self.g, pools, self.population, self.targeter.mass, held)
 
     @cached_property
     def obstacle(self) -> Note | None:

@@ -193,7 +193,9 @@ class Model:
     @cached_property
     def logistic(self) -> MixedFit:
         data = self.fixed, self.random, self.rows.y, self.rows.weights, self.blocks
-        return fit_with_priming(self, partial(fit_mixed, *data, avoid_zero=True, laplace=self.laplace))
+        return fit_with_priming(
+            self, partial(fit_mixed, *data, avoid_zero=True, laplace=self.laplace)
+        )
 
     @cached_property
     def linear(self) -> GLMFit:

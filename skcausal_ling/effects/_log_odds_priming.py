@@ -64,11 +64,11 @@ def _primes(model: Model) -> tuple[np.ndarray, list[Prime]]:
         own[name] = np.append(own[name], columns[model.places["product", ""]])
     others = np.setdiff1d(columns, np.concatenate([[0], *own.values()]))
     found, primes = [columns[:0]], []
-    for name, places in own.items() if rows.groups else ():
+    for name, every in own.items() if rows.groups else ():
         values, is_numeric = rows.values[name], name not in rows.levels
         seen = ~np.isnan(values) if is_numeric else values >= 0
         # The term for "no prime" has nothing to do with the outcome's past.
-        places = [k for k in places if seen.any() and np.ptp(model.fixed[seen, k]) > 0]
+        places = [k for k in every if seen.any() and np.ptp(model.fixed[seen, k]) > 0]
         terms = model.fixed.T[places], model.fixed.T[others]
         where = rows.groups[0], rows.weights * seen, rows.y
         if places and (prime := Prime.of(*where, values, is_numeric, *terms)):

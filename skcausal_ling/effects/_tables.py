@@ -78,7 +78,7 @@ class EffectTables:
             ):
                 if family and item.is_tested:
                     numbers = joint["ci_low"], joint["ci_high"], family.adjust(row["p_value"])
-                    row |= zip(_JOINT, map(float, numbers), strict=True)
+                    row.update(zip(_JOINT, map(float, numbers), strict=True))
                 rows.append(row)
         return effect_table(rows, scale, ["variable", *ESTIMATE, "initial_estimate", *_JOINT])
 
@@ -206,9 +206,9 @@ class EffectTables:
         if not items:
             yield about | describe(result.notes)
             return
-        pairs = [[item.level, item.reference] for item in items]
+        pairs = [(item.level, item.reference) for item in items]
         if items[0].kind == "range":
-            pairs = [self._numbers(result.name, pair).tolist() for pair in pairs]
+            pairs = [tuple(self._numbers(result.name, pair)) for pair in pairs]
         rows = self._log_odds(confidence).contrasts(result.name, pairs).to_dict("records")
         for k, row in enumerate(rows):
             item = items[k % len(items)]

@@ -64,7 +64,9 @@ def fit_mixed(
         fixed, random, y, weights, blocks[p:], penalty, avoid_zero, joint.coef[p:], offset
     )
     k = likelihood.n_blocks
-    sds = likelihood.by_block(joint.penalty[p:] ** -0.5) / likelihood.by_block(np.ones(random.shape[1]))
+    sds = likelihood.by_block(joint.penalty[p:] ** -0.5) / likelihood.by_block(
+        np.ones(random.shape[1])
+    )
     if not laplace:
         joint = replace(solve(penalty=joint.penalty, start=joint, tol=1e-2), design=design)
         covariance = _fixed_covariance(joint.factor, p)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.special import expit
 
 from skcausal_ling.effects._log_odds import LogOdds
 from skcausal_ling.effects._preferences import preferences

@@ -118,11 +118,12 @@ def test_a_determined_variable_gets_a_reason_and_the_rest_their_results():
     table["both"] = (X["animate"] == "yes") & (X["length"] > 2)
     effects = VariableEffects(cv=3).fit(table.assign(free=groups % 2), y)
     summary = effects.summary().drop_duplicates("variable").set_index("variable")
-    causes = {"old": "'access'", "positive": "'z'", "syllables": "'length'", "constant": "varies"}
+    causes = {"old": "'access'", "positive": "'z'", "syllables": "'length'"}
     for name, cause in (causes | {"both": "'animate'"}).items():
         assert summary.loc[name, [*NUMBERS, "p_value", "overlap_estimate"]].isna().all()
         assert summary.loc[name, "note"].startswith("not identified")
         assert cause in summary.loc[name, "note"]
+    assert summary.loc["constant", "note"] == "set aside: the column never varies"
     assert summary.loc["free", NUMBERS].notna().all()
     assert effects.probabilities("old")["estimate"].isna().all()
     with pytest.raises(ValueError, match="determined by 'length'"):

@@ -66,7 +66,8 @@ def interaction(a: Axis, b: Axis) -> Iterator[tuple[list[Item], list[Estimates]]
     targeted = _means(a, b)
     kind, n = "range" if a.inquiry.variable.is_curve else "level", len(a.labels)
     for k in (k for k in range(n) if k != a.reference):
-        labels, items, found = (a.labels[k], a.labels[a.reference]), [], []
+        labels, items = (a.labels[k], a.labels[a.reference]), []
+        found: list[int] = []
         for row, cells in enumerate(occurs):
             places = [row * n + k, row * n + a.reference]
             item = Item(kind, *labels, notes=(Note("absent"),))

@@ -58,7 +58,8 @@ def _against(inquiry: Inquiry) -> np.ndarray:
 
 
 def _compare(inquiry: Inquiry, targeted: Targeted, pair: Pair) -> Item:
-    labels, n_levels = [inquiry.variable.labels[k] for k in pair], len(inquiry.levels)
+    labels = inquiry.variable.labels[pair[0]], inquiry.variable.labels[pair[1]]
+    n_levels = len(inquiry.levels)
     if not inquiry.levels["n_rows"].to_numpy()[list(pair)].all():
         return Item("level", *labels, notes=(Note("absent"),))
     diagnostics = inquiry.support.describe(list(pair))

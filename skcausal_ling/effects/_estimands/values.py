@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from skcausal_ling.effects._inquiry import Inquiry
@@ -11,7 +9,7 @@ from skcausal_ling.effects._results import Item
 from skcausal_ling.effects._setting import Setting
 
 
-def compare_values(inquiry: Inquiry, pair: Sequence[float]) -> Item:
+def compare_values(inquiry: Inquiry, pair: np.ndarray) -> Item:
     """Every row at one value, against every row at another. No working model comes between."""
     labels = inquiry.study.roles.to_values(inquiry.name, pair).tolist()
     return _compare(inquiry, "range", labels, [Setting(inquiry.name, np.array(pair, dtype=float))])

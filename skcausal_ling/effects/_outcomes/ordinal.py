@@ -12,6 +12,6 @@ class Ordinal(Outcome):
     def __init__(self, roles: Roles) -> None:
         super().__init__(roles)
         ranks = np.arange(1, len(roles.classes) + 1)
-        labels = [Response.of_label(roles, rank - 1) for rank in ranks]
+        labels = [Response.of_label(roles, k) for k in range(len(ranks))]
         self.responses = [Response(roles.outcome, Identity(), ranks.astype(float)), *labels]
         self.tested, self.shares = [0], tuple(ranks)
