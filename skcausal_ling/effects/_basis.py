@@ -225,9 +225,7 @@ def _word_levels(
     }
     every = np.sort(np.concatenate([[0], *rows.values()]))[::-1]
     least = every[_MAX_WORD_TERMS] if len(every) > _MAX_WORD_TERMS else 0
-    return sizes | {
-        j: np.count_nonzero(each > least) if least else sizes[j] for j, each in rows.items()
-    }
+    return sizes | {j: int((each > least).sum()) if least else sizes[j] for j, each in rows.items()}
 
 
 def _intercepts(way: np.ndarray, counts: np.ndarray) -> sparse.csr_array:
@@ -251,7 +249,8 @@ class VariedBasis:
         self._words = basis.word_terms.get(varied) if varied is not None else None
         if self._words:
             self._levels = self._words.start + setting.values.astype(np.intp), np.arange(n_values)
-        factors, rows = np.ones((len(basis.values), n_values)), {}
+        factors = np.ones((len(basis.values), n_values))
+        rows: dict[int, np.ndarray] = {}
         for j, features in basis.features.items():
             own = np.flatnonzero(basis.column_of == j)
             if j == varied:

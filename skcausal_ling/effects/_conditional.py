@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -85,6 +86,22 @@ class Conditional(Start):
     def at(self, predicted: np.ndarray, varied: VariedBasis) -> np.ndarray:
         eta = self.link.forward(predicted)
         return eta + self._slope * (eta - self._centre) + varied @ self._coef
+
+    @cached_property
+    def heldout_residuals(self) -> list[np.ndarray]:
+        """The residuals to cluster by each entry of `Cells.cluster_sums`.
+
+        They are the outcome model's, which like a jackknife's no group has pulled towards zero.
+        The weights were made for this fit, so its changes are put back as they see them: linearly.
+        Each grouping's leave out the other's intercepts, which the weights cancel across groups.
+        """
+        change = self.eta - self.link.forward(self.predicted)
+        residuals = self.y - self.link.inverse(self.eta) + self.slope * change
+        if len(ways := self.basis.intercepts) < 2:
+            return [residuals]
+        coefs = np.split(self._coef[len(self.basis.owners) :], [ways[0].shape[1]])
+        first, second = (self.slope * (way @ coef) for way, coef in zip(ways, coefs, strict=True))
+        return [residuals - second, residuals - first, residuals - first - second]
 
     def _fit(self, terms: np.ndarray, unit: float) -> tuple[GLMFit, np.ndarray]:
         """The fit, whose first coefficient recalibrates the outcome model; and those of priming."""

@@ -53,8 +53,8 @@ def _logistic(
     kinds, n_dense = basis.kinds[: len(others)], len(basis.dense) - 1
     terms = np.flatnonzero(others & np.isin(kinds, list(_PENALTY)))
     words = terms[terms >= n_dense]
-    words = [k for own in basis.word_terms.values() for k in words[words >= own.start][:_WORDS]]
-    terms, words = terms[terms < n_dense], np.unique(words).astype(np.intp)
+    commonest = [k for own in basis.word_terms.values() for k in words[words >= own.start][:_WORDS]]
+    terms, words = terms[terms < n_dense], np.unique(commonest).astype(np.intp)
     dense = basis.dense[1 + terms].T
     columns = basis.design.sparse[:, words - n_dense] if len(words) else None
     # Large tables are thinned in proportion to the cells' rows.

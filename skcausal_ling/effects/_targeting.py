@@ -150,13 +150,10 @@ def _target(
         influence = sums(alpha * residuals[:, None] + sampling)
         return Errors(values, initial, influence, [], [], []), np.empty((0, len(values)))
 
-    # Held-out residuals are like a jackknife's: no group has pulled its own towards zero. The
-    # weights were made for the conditional fit, so its change is put back as they see it: linearly.
-    change = start.slope * (start.eta - link.forward(start.predicted))
-    residuals = start.y - link.inverse(start.eta) + change
-    influence = sums(
-        alpha * residuals[:, None] + shares * (predicted - initial - residuals @ alpha)
-    )
+    def totals(residuals: np.ndarray) -> np.ndarray:
+        return alpha * residuals[:, None] + shares * (predicted - initial - residuals @ alpha)
+
+    influence = [sums(totals(each))[k] for k, each in enumerate(start.heldout_residuals)]
     assert fluctuation.doubt is not None and fluctuation.stakes is not None
     context = len(start.basis.owners)  # the groups' intercepts follow
     noise = alpha * np.sqrt(start.scale * start.slope / start.mass)[:, None]

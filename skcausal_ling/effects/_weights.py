@@ -78,7 +78,7 @@ class Balancing:
 
 def _same_level(at: np.ndarray) -> np.ndarray:
     """Which means share their cells, as the pooled values of a curve do."""
-    return at[at.argmax(axis=0)] & at.any(axis=0)[:, None]
+    return at[at.argmax(axis=0)] & np.reshape(at.any(axis=0), (-1, 1))
 
 
 @dataclass(frozen=True)

@@ -16,18 +16,31 @@ LENGTHS = np.arange(1, 11)
 KEY = ["variable", "level", "reference"]
 INTERVAL = ["estimate", "ci_low", "ci_high"]
 
-# Main terms, logged numbers and an intercept for each group, as the field fits them.
+# Main terms, logged numbers and an intercept for each group, as the field fits them. The average
+# comparisons are those of marginaleffects, with the delta method written out: that is far quicker.
 GLMER = """
-suppressMessages({library(lme4); library(marginaleffects)})
+suppressMessages(library(lme4))
 d <- read.csv(file("stdin"), stringsAsFactors = TRUE)
 names(d)[names(d) == "group"] <- "speaker"
 columns <- setdiff(names(d), c("y", "speaker"))
 factors <- columns[sapply(d[columns], is.factor)]
 terms <- c(factors, sprintf("log(%s)", setdiff(columns, factors)), "(1 | speaker)")
 fit <- suppressMessages(glmer(reformulate(terms, "y"), d, binomial, nAGQ = 0))
-e <- suppressWarnings(avg_comparisons(fit, variables = factors))
-cat(sprintf("glmer,%s,%s,%f,%f,%f\\n", e$term, sub(" - ", ",", e$contrast), e$estimate,
-            e$conf.low, e$conf.high), sep = "")
+own <- ranef(fit)$speaker[as.character(d$speaker), 1]
+at <- function(name, level) {
+  d[[name]] <- factor(level, levels(d[[name]]))
+  X <- model.matrix(reformulate(head(terms, -1)), d)
+  p <- plogis(drop(X %*% fixef(fit)) + own)
+  c(mean(p), colMeans(X * p * (1 - p)))
+}
+V <- as.matrix(vcov(fit))
+for (name in factors) for (level in levels(d[[name]])[-1]) {
+  reference <- levels(d[[name]])[1]
+  e <- at(name, level) - at(name, reference)
+  margin <- qnorm(0.975) * sqrt(drop(e[-1] %*% V %*% e[-1]))
+  cat("glmer", name, level, reference, e[1], e[1] - margin, e[1] + margin, sep = ",")
+  cat("\\n")
+}
 """
 
 

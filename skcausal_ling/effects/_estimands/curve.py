@@ -22,8 +22,10 @@ def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
     if inquiry.obstacle:
         return result
     robust, seen = inquiry.study.robust, inquiry.level >= 0
-    h, shares = _weights(inquiry), inquiry.levels["weight"].to_numpy()
     degree = 2 if options.degree is None and not robust else options.degree
+    # A low polynomial depends on h, so subgroups must share it for their terms to be comparable.
+    h = _weights(inquiry.whole if inquiry.whole and degree is not None else inquiry)
+    shares = inquiry.levels["weight"].to_numpy()
     used = h > 0
     model = like or WorkingModel.choose(
         variable.encoded[used], h[used], degree, options.log, variable.n_filled

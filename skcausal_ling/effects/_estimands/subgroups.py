@@ -79,7 +79,7 @@ class Subgroups:
             (scores >= centres[0] - reach[0]) & (scores <= centres[-1] + reach[1])
         )
         if len(shown) > MAX_SUBGROUPS:
-            even = np.linspace(*scores[shown[[0, -1]]], _GRID_POINTS)
+            even = np.linspace(scores[shown[0]], scores[shown[-1]], _GRID_POINTS)
             shown = np.unique(np.searchsorted(scores, even).clip(max=shown[-1]))
         starts = np.unique(bins, return_index=True)[1]
         labels, points = (
