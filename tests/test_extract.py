@@ -2,13 +2,15 @@ import shlex
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
 from skcausal_ling import read_table
 from skcausal_ling.cli import main
 from skcausal_ling.datasets import make_corpus
-from skcausal_ling.study import extract
+from skcausal_ling.report import write_table
+from skcausal_ling.study import extract, update_table
 
 RELEASED = Path(__file__).parent / "reference" / "format1"
 DATIVES = "extract talk.conllu --construction dative --lexicon nouns.tsv --jobs 1"
@@ -113,3 +115,28 @@ def test_a_sample_is_checked_and_grows_into_the_whole_table(run):
     run(f"{command} s.csv")
     assert len(pd.read_csv("s.csv")) == 58 and pd.read_csv("s.csv")["verb"][0] == "mine"
     assert "another file" in run(f"{command} s.csv --sample 10", code=1)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_priming_follows_the_corrected_constructions(run, name):
+    run(f"{DATIVES} --output {name}")
+    table = read_table(name)
+    automatic = table["previous_construction"].dropna().tolist()
+    other = {"DO": "PD", "PD": "DO"}[table["construction"][0]]
+    table.loc[:1, "construction"] = [other, None]
+    write_table(table, name)
+    assert "updated" in run(f"{DATIVES} --output {name}")
+    assert read_table(name)["previous_construction"][1:3].tolist() == [other, other]
+    assert "updated" not in run(f"{DATIVES} --output {name}")
+    run(f"{DATIVES} --output {name} --restore construction")
+    assert read_table(name)["previous_construction"].dropna().tolist() == automatic
+
+
+def test_a_comment_or_a_colour_keeps_a_row_that_is_no_longer_found(run):
+    table = extract("talk.conllu", "dative", annotate=False, output="t.xlsx").table
+    book = openpyxl.load_workbook("t.xlsx")
+    book.active["B2"].comment = openpyxl.comments.Comment("an idiom?", "Ann")
+    book.active["C3"].fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
+    book.save("t.xlsx")
+    changes = update_table(table[3:], "t.xlsx")["change"].tolist()
+    assert changes[:3] == ["gone_but_kept", "gone_but_kept", "gone"]

@@ -15,4 +15,4 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         add(f"--{role}-column", metavar="COL", help=f"default: {role}")
     add = parser.add_argument_group("reading the texts (seldom needed)").add_argument
     add("--format", metavar="NAME", help="such as tei, wrapped or lines (default: found per file)")
-    add("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: found per file)")

@@ -1,5 +1,6 @@
 """From patterns to a table with one row per occurrence."""
 
+import fnmatch
 import os
 import warnings
 from collections import Counter
@@ -17,6 +18,9 @@ from skcausal_ling.constructions._language import Language
 from skcausal_ling.constructions._pattern import Pattern
 from skcausal_ling.constructions._search import Condition, Search
 from skcausal_ling.corpus import Corpus
+
+# A corpus this small is a few example sentences, which may lack lemmas and most relations.
+_EXAMPLE_WORDS = 1000
 
 
 def find_occurrences(
@@ -100,7 +104,10 @@ def find_occurrences(
     search, corpus = Search(near_misses=near_misses, **arguments), as_corpus(corpus)
     if search.needs_parse:
         corpus.require("parse", "find_occurrences")
-        corpus = corpus.for_relations(search.relations, "find_occurrences")
+        read = corpus.for_relations(search.relations, "find_occurrences")
+        if read.scheme == corpus.scheme and corpus.n_words > _EXAMPLE_WORDS:
+            _check_relations(search, corpus)
+        corpus = read
     return _find(corpus, search, has_articles=False)
 
 
@@ -122,8 +129,7 @@ def find_by_recipe(
             f"{user} reads the annotation schemes {list(schemes)}, and this corpus has "
             f"{corpus.scheme!r}. Write patterns for its relations with find_occurrences."
         )
-    # A few example sentences can do without.
-    if corpus.n_words > 1000 and not corpus.index().has_lemmas:
+    if corpus.n_words > _EXAMPLE_WORDS and not corpus.index().has_lemmas:
         raise ValueError(
             f"{user} needs lemmas, and this corpus has none, so inflected verbs would be "
             "missed. Parse it with a lemmatiser."
@@ -185,6 +191,16 @@ def _settle_bare_nouns(found: pa.Table, search: Search, has_articles: bool) -> p
             found = found.set_column(found.column_names.index(name), name, definite)
         found = found.drop_columns(f"{slot} is bare")
     return found
+
+
+def _check_relations(search: Search, corpus: Corpus) -> None:
+    """A misspelt relation in ``without``, a flag or one construction would go unnoticed."""
+    if absent := sorted(r for r in search.relations if not fnmatch.filter(corpus.relations, r)):
+        warnings.warn(
+            f"The patterns name the relations {absent}, which no word has. The corpus has "
+            f"{sorted(corpus.relations)}.",
+            stacklevel=3,
+        )
 
 
 def _check_found(found: pa.Table, corpus: Corpus, search: Search, unseen: set[str]) -> None:

@@ -30,8 +30,8 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|dz|zip|tgz|tbz2?|txz)$", re.IGNORECASE)
 _NOT_CORPUS = re.compile(
     r"(readme|licen[cs]e|copying|changelog|contributing|makefile)(\.\w+)?|stats\.xml"
-    r"|.*\.(md|rst|pdf|docx?|xlsx?|csv|jsonl?|ya?ml|toml|cff|ini|log|html?|dtd|xsl|rng|odd|css"
-    r"|index|db|sql|py|ipynb|r|sh|png|jpe?g|wav|mp3|bak)|.*~",
+    r"|.*\.(md|rst|pdf|docx?|rtf|odt|epub|xlsx?|csv|jsonl?|ya?ml|toml|cff|ini|log|html?|dtd|xsl"
+    r"|rng|odd|css|index|db|sql|py|ipynb|r|sh|png|jpe?g|wav|mp3|bak)|.*~",
     re.IGNORECASE,
 )
 _LEIPZIG_LISTS = ("words", "sources", "meta", "inv_so", "inv_w", "co_n", "co_s", "sim_w_co")

@@ -40,7 +40,7 @@ def parse(
     document_column: str | None = None,
     speaker_column: str | None = None,
     format: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     n_jobs: int | None = None,
 ) -> Corpus:
     """Parse raw text with a spaCy model, and write it as CoNLL-U with UD labels.
@@ -67,8 +67,8 @@ def parse(
         documents, each row is one.
     format : str, optional
         As for :class:`Corpus`. By default it is found for each file.
-    encoding : str, default="utf-8"
-        The encoding of the files.
+    encoding : str, optional
+        The encoding of the files. By default it is found for each; archives are taken as UTF-8.
     n_jobs : int, optional
         The number of processes, as in joblib. Each loads the model.
 

@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,35 +20,73 @@ Texts = Iterator[tuple[str, Iterator[Passage]]]
 """The name of each text, with its passages."""
 
 _TABLE = re.compile(r"\.(csv|tsv|xls[xmb]?|ods|parquet|rds|rda|rdata|sav|dta)$", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(docx?|rtf|odt|epub|pdf|html?)$", re.IGNORECASE)
+_SAMPLE_BYTES = 2**24
 # Comments of these names would be taken for the corpus's own.
 _RESERVED = ("text", "sent_id", "file", "document", "speaker", "doc_id", "newdoc", "newpar")
 _SHORT = {"document": "doc_id", "speaker": "speaker_id"}
 
 
 def raw_texts(
-    source: Any, columns: dict[str, str | None], format: str | None, encoding: str, output: Path
+    source: Any,
+    columns: dict[str, str | None],
+    format: str | None,
+    encoding: str | None,
+    output: Path,
 ) -> Callable[[], Texts]:
     """Return a function that reads the source anew each time that it is called."""
     if hasattr(source, "columns"):
         return partial(_table_texts, [("table", source)], columns)
-    corpus = Corpus(source, format=format, encoding=encoding)
+    corpus = Corpus(source, format=format, encoding=encoding or "utf-8")
     folder = os.path.join(os.path.realpath(output), "")
     if any(os.path.join(os.path.realpath(s), "").startswith(folder) for s in corpus.sources):
         raise ValueError(f"The texts are in the output folder {output}. Choose another one.")
+    _check_documents(corpus.sources)
     files = list_files(corpus.sources, os.getcwd(), outside=folder)
     if any(columns.values()) or (format is None and all(_TABLE.search(f.name) for f in files)):
         from skcausal_ling.tables import read_table
 
-        options = {} if encoding == "utf-8" else {"encoding": encoding}
-        tables = [(file.name, read_table(file.path, **options)) for file in files]
+        tables = [(file.name, read_table(file.path, encoding=encoding)) for file in files]
         return partial(_table_texts, tables, columns)
-    return partial(_file_texts, files, corpus._options)
+    names = [corpus._options.encoding if encoding else _encoding_of(file) for file in files]
+    if not encoding and (
+        old := [(f, n) for f, n in zip(files, names, strict=True) if n[:3] != "utf"]
+    ):
+        warnings.warn(
+            f"{len(old):,} file(s) are not Unicode, such as {old[0][0].name}, which was read as "
+            f"{old[0][1]}. If its accents look wrong, set encoding.",
+            stacklevel=3,
+        )
+    return partial(_file_texts, files, [replace(corpus._options, encoding=n) for n in names])
 
 
-def _file_texts(files: list[File], options: Options) -> Texts:
-    for file in files:
-        for text in open_texts(file, options.encoding):
-            yield text.name, _passages(file, text, options)
+def _check_documents(sources: Sequence[str]) -> None:
+    """A word processor's file is a text to its owner, but would be skipped or read as markup."""
+    for path in (Path(source).expanduser() for source in sources):
+        if path.is_file() and _DOCUMENT.search(path.name):
+            raise ValueError(f"{path.name} is not plain text or TEI. Save it as a .txt file.")
+        if found := sorted(file.name for file in path.rglob("*") if _DOCUMENT.search(file.name)):
+            warnings.warn(
+                f"{len(found):,} file(s) in {path} are left out, such as {found[0]}. To have them "
+                "parsed, save them as .txt files.",
+                stacklevel=4,
+            )
+
+
+def _encoding_of(file: File) -> str:
+    """The texts in a folder come from many programs. XML declares its own encoding."""
+    import chardet
+
+    with open(file.path, "rb") as stream:
+        start = b"" if file.name.lower().endswith(".xml") else stream.read(_SAMPLE_BYTES)
+    name = (chardet.detect(start, max_bytes=_SAMPLE_BYTES)["encoding"] or "ascii").lower()
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def _file_texts(files: list[File], options: list[Options]) -> Texts:
+    for file, own in zip(files, options, strict=True):
+        for text in open_texts(file, own.encoding):
+            yield text.name, _passages(file, text, own)
 
 
 def _passages(file: File, text: Text, options: Options) -> Iterator[Passage]:

@@ -31,7 +31,10 @@ _BLOCKS = {
     *("docAuthor", "docImprint", "epigraph", "front", "head", "item", "label", "lg", "opener"),
     *("p", "post", "salute", "signed", "sp", "titlePart", "trailer", "u"),
 }
-_SPACES = {"l", "lb", "pb", "cb", "space", "pause", "addrLine"}
+_SPACES = {"l", "space", "pause", "addrLine"}
+_BREAKS = {"lb", "pb", "cb"}
+_BREAK = "\f"  # White space that XML cannot hold, so it marks where a printed line ended.
+_HYPHEN_AT_BREAK = re.compile(rf"(?<=\w-)[^\S{_BREAK}]*{_BREAK}\s*(?=\w)")
 # Not the words of the author or the speaker.
 _SKIPPED = {
     *("del", "desc", "figDesc", "formula", "fs", "fw", "gap", "incident", "index", "interpGrp"),
@@ -154,7 +157,9 @@ class _Reader:
             self._end_passage(self._stack[-1])
         elif attributes.get("break") == "no":
             self._text.append("\xad")
-        elif name in _SPACES or name in _BLOCKS:
+        elif name in _BREAKS and attributes.get("break") != "yes":
+            self._text.append(_BREAK)
+        elif name in _SPACES or name in _BREAKS or name in _BLOCKS:
             self._text.append(" ")
 
     def _scope(self, name: str, attributes: dict[str, str], above: _Open) -> tuple[str, dict]:
@@ -207,6 +212,7 @@ class _Reader:
 
     def _take_text(self) -> str:
         text = "".join(self._text)
+        text = _HYPHEN_AT_BREAK.sub("", text) if _BREAK in text else text
         self._text.clear()
         return one_line(_SOFT_BREAK.sub("", text) if "\xad" in text else text)
 

@@ -136,12 +136,20 @@ def extract(
         # Ranking the ids by a hash makes a larger sample hold the smaller one.
         ranks = {i: blake2b(f"{random_state} {i}".encode()).digest() for i in table[ID]}
         draw = sample, pd.Index(sorted(ranks, key=ranks.__getitem__), dtype=object)
-    revised = {path: revise(table, path, restore, draw) for path in paths}
+    recode = partial(_priming, corpus, table) if annotate else None
+    revised = {path: revise(table, path, restore, draw, recode) for path in paths}
     if misses_path and misses is not None:
         revised[misses_path] = revise(misses, misses_path)
     write_files({path: data for files, _ in revised.values() for path, data in files.items()})
     shown = table[table[ID].isin(draw[1][:sample])] if draw else table
     return Extraction(shown, misses, {path: done[1] for path, done in revised.items()}, len(table))
+
+
+def _priming(corpus: Corpus, table: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """Code priming anew for other ``labels``. A row whose label is missing primes nothing."""
+    names = ["previous_construction", "previous_distance"]
+    relabelled = table.drop(columns=names).assign(construction=labels.to_numpy())
+    return constructions.Annotator(corpus, features=[]).fit_transform(relabelled)[names]
 
 
 def _search(construction: str | None, patterns: StrPath | None, verbs: Sequence[str] | None) -> Any:

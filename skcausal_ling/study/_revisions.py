@@ -1,7 +1,7 @@
 """Writing a table of occurrences over an earlier one, without losing a user's corrections."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pandas as pd
@@ -76,8 +76,13 @@ def revise(
     path: Path,
     restore: Collection[str] | bool = False,
     sample: tuple[int, pd.Index] | None = None,
+    recode: Callable[[pd.Series], pd.DataFrame] | None = None,
 ) -> tuple[dict[Path, bytes], pd.DataFrame]:
-    """Return the files to write and the changes. A ``sample`` is a size and the ids to draw."""
+    """Return the files to write and the changes. A ``sample`` is a size and the ids to draw.
+
+    ``recode`` takes the constructions as the user has corrected them, and returns the columns
+    that follow from them.
+    """
     to_bytes = table_format(path)
     if ID not in table or table[ID].hasnans or not table[ID].is_unique:
         raise ValueError(f"The table needs a column {ID} that gives each row an id of its own.")
@@ -95,7 +100,13 @@ def revise(
         return afresh(order[:size]), pd.DataFrame(columns=CHANGE_COLUMNS)
     record, opened = read_record(path), open_table(path)
     is_untouched = record is not None and record.checksum == checksum(old)
-    merge = Merge(opened.cells, fresh, record.hashes if record else None, restore)
+    recorded = record.hashes if record else None
+    merge = Merge(opened, fresh, recorded, restore)
+    if recode and len(corrected := merge.corrections("construction")):
+        labels = fresh["construction"].astype(object)
+        labels = labels.mask(labels.index.isin(corrected.index), corrected)
+        fresh = fresh.assign(**{str(name): x.array for name, x in recode(labels).items()})
+        merge = Merge(opened, fresh, recorded, restore)
     if not merge.n_shared and len(fresh) and len(opened.cells) and not is_untouched:
         raise ValueError(
             f"{path} is already there, and has none of the rows that were found now. It was left "

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -36,9 +36,13 @@ class Edits:
 
 
 class OpenTable(Protocol):
-    """``cells`` are those below the header. If ``fragile``, saving may lose something."""
+    """``cells`` are those below the header. If ``fragile``, saving may lose something.
+
+    ``marked_rows`` have a comment or a colour, which is work too.
+    """
 
     cells: pd.DataFrame
+    marked_rows: Collection[int]
     fragile: bool
 
     def save(self, edits: Edits) -> bytes: ...
@@ -70,6 +74,8 @@ def _below_header(rows: Sequence[Sequence[Any]]) -> tuple[int, pd.DataFrame]:
 
 
 class _Text:
+    marked_rows = ()
+
     def __init__(self, path: Path) -> None:
         notes: list[str] = []
         sheet = split_text(path, None, None, notes)
@@ -98,7 +104,7 @@ class _Text:
 
 
 class _Parquet:
-    fragile = False
+    fragile, marked_rows = False, ()
 
     def __init__(self, path: Path) -> None:
         table = pd.read_parquet(path)
@@ -143,6 +149,14 @@ class _Workbook:
         self._sheet, self._top, self.cells = max(
             found, key=lambda each: (each[0].sheet_state == "visible", len(each[2]))
         )
+        rows = self._sheet.iter_rows(
+            self._top + 1, self._top + len(self.cells), 1, self.cells.shape[1]
+        )
+        self.marked_rows = [
+            number
+            for number, row in enumerate(rows)
+            if any(cell.comment or (cell.has_style and cell.fill.fill_type) for cell in row)
+        ]
 
     def save(self, edits: Edits) -> bytes:
         sheet, first = self._sheet, self._top + 1

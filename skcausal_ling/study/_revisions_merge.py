@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skcausal_ling.study._revisions_files import Edits
+from skcausal_ling.study._revisions_files import Edits, OpenTable
 from skcausal_ling.study._revisions_record import BLANK, ID, UNKNOWN, hash_cells, hash_of
 
 CHANGE_COLUMNS = ["change", ID, "column", "in_table", "extracted", "text"]
@@ -16,7 +16,7 @@ _LOST_BY_PANDAS = [hash_of(word) for word in ("None", "null", "NULL", "nan", "Na
 
 
 class Merge:
-    """Works out the ``edits`` to the user's ``cells``, their ``changes`` and the next ``hashes``.
+    """Works out the ``edits`` to the user's ``table``, their ``changes`` and the next ``hashes``.
 
     ``fresh`` is the new extraction, indexed by its ids. Without ``hashes`` of the last one, any
     difference may be a correction, so nothing in the table is replaced and no row is added.
@@ -26,11 +26,12 @@ class Merge:
 
     def __init__(
         self,
-        cells: pd.DataFrame,
+        table: OpenTable,
         fresh: pd.DataFrame,
         hashes: pd.DataFrame | None,
         restore: Collection[str] | bool,
     ) -> None:
+        cells, self._marked = table.cells, table.marked_rows
         self.edits = Edits()
         self.changes: list[tuple] = []
         self._fresh, self._new = fresh, hash_cells(fresh)
@@ -48,6 +49,15 @@ class Merge:
         self._follow_moved_rows()
         self.n_shared = int(self._rows.index.isin(fresh.index).sum())
         self.seen = self._rows.index.union(self._base.index, sort=False)
+
+    def corrections(self, name: str) -> pd.Series:
+        """Return the cells that the user has edited in an extracted column, by row id."""
+        if name not in self._names or name not in self._base or name in self._restore:
+            return pd.Series(dtype=object)
+        ids = self._rows.index.intersection(self._base.index).difference(list(self._restore))
+        place = self._rows[ids].to_numpy(), self._names.index(name)
+        cells = pd.Series(self._cells[place], ids, dtype=object).mask(self._mine[place] == BLANK)
+        return cells[_is_edited(self._mine[place], self._base.loc[ids, name].to_numpy())]
 
     def run(self, wanted: Collection[str]) -> pd.DataFrame:
         """Merge, adding unseen rows only if they are ``wanted``. Return the hashes to record."""
@@ -111,6 +121,7 @@ class Merge:
         )
         work = _is_edited(self._mine[gone], np.where(base == UNKNOWN, BLANK, base))
         is_kept = work[:, int(self._has_row_numbers()) :].any(axis=1)
+        is_kept |= gone.isin(self._marked).to_numpy()
         is_kept = (is_kept & ~gone.index.isin(self._restore)) | ~gone.index.isin(recorded)
         for (row_id, number), kept in zip(gone.items(), is_kept, strict=True):
             text = self._cells[number, self._names.index("text")] if "text" in self._names else None

@@ -267,3 +267,9 @@ def test_labels_as_written_and_as_translated():
     for request in ("P -[pobj]-> place", "V -[obl]-> place"):
         table = find_occurrences(corpus, {"x": f"pattern {{ {request} }}"}, phrases=["place"])
         assert rows(table, "place_phrase", "place_definite") == [("my room", True)]
+
+
+def test_a_misspelt_relation_is_named():
+    corpus = treebank(*["Dogs/dog:NOUN:2:nsubj see:VERB:0:root cats:NOUN:2:obj"] * 400)
+    with pytest.warns(UserWarning, match=r"the relations \['nsubjj'\], which no word has"):
+        positions("pattern { V -[obj]-> O } without { V -[nsubjj]-> S }", corpus)

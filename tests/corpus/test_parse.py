@@ -170,3 +170,15 @@ def test_the_parser_keeps_marked_sentences(texts, english):
     (texts / "a.xml").write_text(tei("<s>She left. He stayed at home.</s>"))
     (heads,) = values(parse(texts, english), "head")
     assert heads.count(0) == 1
+
+
+def test_a_folder_may_mix_encodings_and_its_other_documents_are_named(texts, nlp):
+    line = "Zoë had a café crème, and then she said “voilà”."
+    for encoding in ("cp1252", "utf-16", "utf-8", "utf-8-sig"):
+        (texts / f"{encoding}.txt").write_text(line, encoding=encoding)
+    (texts / "letter.rtf").write_text(r"{\rtf1\ansi Dear Ann}")
+    with pytest.warns(UserWarning) as notes:
+        assert fields(parse(texts, nlp), "text") == [(line,)] * 4
+    assert "letter.rtf" in str(notes[0].message) and "cp1252.txt" in str(notes[1].message)
+    with pytest.raises(ValueError, match=r"letter\.rtf is not plain text"):
+        parse(texts / "letter.rtf", nlp)

@@ -40,6 +40,7 @@ def sentences(text, **options):
             "He left , too",
         ),
         ("<p><app><lem>He</lem><rdg>She</rdg></app> left</p>", "He left"),
+        ("<p>a well-\n<lb/> known one - <pb/>it</p>", "a well-known one - it"),
         ('<p>an exam-\n<lb break="no"/>ple of<lb/>it</p>', "an example of it"),
         ("<p>caf&eacute; &amp; <![CDATA[<b>]]><!-- no --></p>", "café & < b >"),
         ("<p><s>One. Two</s><s>Three</s></p>", "One . Two|Three"),
