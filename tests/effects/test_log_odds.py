@@ -155,7 +155,7 @@ def test_the_quick_fit_for_many_levels_is_near_laplaces(monkeypatch, rng):
     def answers():
         models = LogOdds(roles)
         verbs = preferences(models, "verb").sort_values("level")
-        rows = pd.concat([models.contrasts("a", [(True, False)]), verbs])
+        rows = pd.concat([models.contrasts("a", [(True, False)]), verbs], ignore_index=True)
         return rows["estimate"], rows["std_error"], models.interactions()["statistic"]
 
     estimate, error, statistic = answers()
