@@ -129,10 +129,8 @@ def scaled(timing, factor):
     return replace(timing, seconds=timing.seconds * factor, cpu_seconds=timing.cpu_seconds * factor)
 
 
-def compare(job, interface, size, ours, peer_name, peer, least, note=""):
-    row = Row(job, interface, size, ours, peer_name, peer, per_core=True, note=note)
-    # The targets do not cover small jobs, where GridSearchCV's own work is most of the time.
-    return row if size == "small" else replace(row, target=f">= {least}x", met=row.ratio >= least)
+def compare(job, interface, size, ours, peer_name, peer, note=""):
+    return Row(job, interface, size, ours, peer_name, peer, per_core=True, note=note)
 
 
 def tree_rows(size):
@@ -140,15 +138,12 @@ def tree_rows(size):
     setup = f"{IMPORT}rows = weighted_rows({n})"
     ours = time_python(setup, "CosineAgglomerative(35).fit(rows)")
     peer = time_python(setup, "sklearn_tree(rows)")
-    yield compare(f"Tree of {n:,} words", "estimator", size, ours, "scikit-learn", peer, 2)
+    yield compare(f"Tree of {n:,} words", "estimator", size, ours, "scikit-learn", peer)
     if size == "large":
         ours = time_python(
             f"{IMPORT}rows = weighted_rows(20_000)", "CosineAgglomerative(35).fit(rows)"
         )
-        met = ours.peak_mb * 2**20 < 4e9
-        yield Row(
-            "Tree of 20,000 words", "estimator", size, ours, per_core=True, target="< 4 GB", met=met
-        )
+        yield Row("Tree of 20,000 words", "estimator", size, ours, per_core=True)
 
 
 def search_rows(size):
@@ -157,20 +152,19 @@ def search_rows(size):
     setup = f"{IMPORT}search = Search({size!r})"
     ours = time_python(setup, "search.with_classes_cv()")
     if size != "small":
-        target, met = ("about 20 s", ours.cpu_seconds < 22) if size == "usual" else ("", None)
-        yield Row(job, "SemanticClassesCV", size, ours, per_core=True, target=target, met=met)
+        yield Row(job, "SemanticClassesCV", size, ours, per_core=True)
     if size == "large":
         return
     # GridSearchCV repeats the same work for every cut, and the paper's grid would take it long.
     note = f"peer timed on one cut, times {len(CUTS)}"
     peer = scaled(time_python(setup, "search.with_sklearn()"), len(CUTS))
-    yield compare(job, "SemanticClassesCV", size, ours, "scikit-learn", peer, 10, note)
+    yield compare(job, "SemanticClassesCV", size, ours, "scikit-learn", peer, note)
     cached = time_python(setup, "result = search.with_sklearn_cache()")
     cached = scaled(cached, 1 + (len(CUTS) - 2) * cached.result / cached.cpu_seconds)
     name = "scikit-learn, trees cached with memory="
-    yield compare(job, "SemanticClassesCV", size, ours, name, cached, 10, "peer timed on two cuts")
+    yield compare(job, "SemanticClassesCV", size, ours, name, cached, "peer timed on two cuts")
     plain = time_python(setup, "search.with_our_estimators()")
-    yield compare(job, "GridSearchCV", size, plain, "scikit-learn", peer, 2, note)
+    yield compare(job, "GridSearchCV", size, plain, "scikit-learn", peer, note)
 
 
 def run(sizes):

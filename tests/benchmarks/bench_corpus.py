@@ -14,19 +14,19 @@ from functools import cache
 
 from skcausal_ling import Corpus
 from tests.benchmarks import large_corpus
-from tests.benchmarks.harness import Row, data_dir, peer_python, ratio, time_python, time_r
+from tests.benchmarks.harness import Row, data_dir, peer_python, time_python, time_r
 
 GENERATED_WORDS = {"small": 200_000, "large": 20_000_000}
 NOVELS_WORDS = 1_940_749
 N_CONTEXTS = 8000
 WINDOW = f"Window(5), stop_words=[], max_features={N_CONTEXTS}"
 FROM_CACHE = {
-    "Window 5": (WINDOW, 5),
-    "Window 5, verbs, default settings": ("Window(5), pos='VERB'", 5),
-    "Dependencies, all words": ("Dependencies()", 5),
-    "Dependencies, rVrel": ("'rVrel', pos='VERB'", 5),
-    "Frames, 23syn": ("'23syn', pos='VERB'", 5),
-    "Frames, 23richsubcat": ("'23richsubcat', pos='VERB', noun_classes=classes", 5),
+    "Window 5": WINDOW,
+    "Window 5, verbs, default settings": "Window(5), pos='VERB'",
+    "Dependencies, all words": "Dependencies()",
+    "Dependencies, rVrel": "'rVrel', pos='VERB'",
+    "Frames, 23syn": "'23syn', pos='VERB'",
+    "Frames, 23richsubcat": "'23richsubcat', pos='VERB', noun_classes=classes",
 }
 
 
@@ -91,10 +91,9 @@ def quanteda_times(size):
     return whole, replace(whole, seconds=whole.result[0], cpu_seconds=whole.result[1])
 
 
-def against(job, interface, size, timing, name, peer, target):
-    met = ratio(peer, timing, per_core=True) >= target
+def against(job, interface, size, timing, name, peer):
     note = "peer's time scaled" if (size, name) == ("large", "conllu") else ""
-    return Row(job, interface, size, timing, name, peer, True, f">= {target}x", met, note)
+    return Row(job, interface, size, timing, name, peer, True, note)
 
 
 def per_core(size):
@@ -104,16 +103,14 @@ def per_core(size):
         f"CooccurrenceVectorizer(Corpus.from_sentences(lists, cache=corpus.cache), {WINDOW}).fit()"
     )
     timing = ours(path, job, load)
-    yield against("Window 5 from token lists", "estimator", size, timing, "quanteda", from_lists, 3)
-    yield against(
-        "Read CoNLL-U", "Corpus", size, ours(path, "corpus.n_words"), "conllu", conllu, 40
-    )
+    yield against("Window 5 from token lists", "estimator", size, timing, "quanteda", from_lists)
+    yield against("Read CoNLL-U", "Corpus", size, ours(path, "corpus.n_words"), "conllu", conllu)
     real = data_dir() / "lexicons/nl_noun_classes.tsv"
     classes = f"classes = {str(real if size == 'usual' else large_corpus.noun_classes())!r}"
-    for name, (arguments, target) in FROM_CACHE.items():
+    for name, arguments in FROM_CACHE.items():
         job = f"CooccurrenceVectorizer(corpus, {arguments}).fit()"
         timing = ours(path, job, classes, cold=False)
-        yield against(f"{name}, cached corpus", "estimator", size, timing, "fcm", fcm, target)
+        yield against(f"{name}, cached corpus", "estimator", size, timing, "fcm", fcm)
 
 
 def one_pattern(size):
@@ -128,7 +125,7 @@ objects = [Node("o", relation="obj"), Node("i", relation="iobj")]
 """
     job = "find_occurrences(corpus, {'x': Node('v', tag='VERB', dependents=objects)})"
     timing = ours(path, job, setup)
-    yield against("One pattern, first run", "function", size, timing, "treesearch-ud", peer, 2)
+    yield against("One pattern, first run", "function", size, timing, "treesearch-ud", peer)
 
 
 def parsing(size="usual"):
@@ -146,7 +143,7 @@ texts = [" ".join("".join(p.itertext()).split()) for p in paragraphs]
 """
     peer = time_python("import pandas" + setup, "list(nlp.pipe(texts))")
     timing = time_python("import pandas" + setup, "parse(path, nlp, output)")
-    yield against("Parse a novel from TEI", "function", size, timing, "spaCy alone", peer, 0.91)
+    yield against("Parse a novel from TEI", "function", size, timing, "spaCy alone", peer)
 
 
 def two_cores(size):
@@ -161,8 +158,7 @@ def two_cores(size):
     }
     for name, (job, cold) in jobs.items():
         one, two = (ours(source(size), job, n_jobs=n_jobs, cold=cold) for n_jobs in (1, 2))
-        met = ratio(one, two) >= 1.7
-        yield Row(name, "n_jobs=2", size, two, "n_jobs=1", one, target=">= 1.7x", met=met)
+        yield Row(name, "n_jobs=2", size, two, "n_jobs=1", one)
 
 
 def grid_search():

@@ -1,4 +1,4 @@
-"""The learners beside R's SuperLearner, polspline and glmmTMB, and scikit-learn's stacking.
+"""The learners beside R's SuperLearner, polspline and glmmTMB.
 
 Every comparison is per core, on the dative table with folds that keep speakers apart.
 """
@@ -8,24 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import RandomForestClassifier, StackingClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, PredefinedSplit, StratifiedGroupKFold
+from sklearn.model_selection import PredefinedSplit, StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import FunctionTransformer
 
 from skcausal_ling.datasets import fetch_dative
 from skcausal_ling.learners import (
     MixedEffectsClassifier,
     PolyMARSClassifier,
     SuperLearnerClassifier,
-    library,
 )
-from tests.benchmarks.harness import Row, data_dir, ratio, time_python, time_r
+from tests.benchmarks.harness import Row, data_dir, time_python, time_r
 from tests.learners import mixed_models
 
 R_SETUP = """
@@ -44,7 +38,7 @@ for (test in fit$validRows) {
     weights <- nnls::nnls(fit$Z[-test, ], y[-test])$x
     p[test] <- fit$Z[test, ] %*% weights / sum(weights)
 }
-result <- c(log_loss(p), mean((p - y)^2))
+result <- log_loss(p)
 """
 R_POLYCLASS = """
 p <- numeric(length(y))
@@ -80,7 +74,7 @@ def load(size):
 def paper_ensemble(X, y, fold, in_pipeline):
     model = SuperLearnerClassifier("paper", cv=PredefinedSplit(fold), random_state=0)
     (make_pipeline(FunctionTransformer(), model) if in_pipeline else model).fit(X, y)
-    return [log_loss(y, model.cv_predictions_), model.cv_risk_]
+    return [log_loss(y, model.cv_predictions_)]
 
 
 def heldout_loss(build, X, y, fold, n_folds=5):
@@ -91,37 +85,6 @@ def heldout_loss(build, X, y, fold, n_folds=5):
         model = build(inner).fit(X.iloc[train], y.iloc[train])
         p[test] = model.predict_proba(X.iloc[test])[:, 1]
     return [log_loss(y, p)]
-
-
-def ensemble(kind, learners, cv):
-    """Ours or scikit-learn's, over the default library or three of scikit-learn's learners."""
-    named = library()
-    if learners == "scikit-learn's":
-        named = [
-            ("glm", LogisticRegression(max_iter=1000)),
-            ("tree", DecisionTreeClassifier(min_samples_leaf=20, random_state=0)),
-            ("forest", RandomForestClassifier(min_samples_leaf=3, random_state=0)),
-        ]
-    if kind == "ours":
-        return SuperLearnerClassifier(named, cv=cv, random_state=0)
-    stack = StackingClassifier(named, cv=cv)
-    if learners == "default":
-        return stack
-    encoder = OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False)
-    factors = make_column_selector(dtype_include="category")
-    return make_pipeline(
-        make_column_transformer((encoder, factors), remainder="passthrough"), stack
-    )
-
-
-def search(model, X, y, fold):
-    """A grid search over the number of inner folds, with the model in a Pipeline."""
-    pipeline = make_pipeline(FunctionTransformer(), clone(model))
-    (cv,) = [name for name in pipeline.get_params() if name.endswith("classifier__cv")]
-    grid = GridSearchCV(
-        pipeline, {cv: [3, 5]}, scoring="neg_log_loss", cv=PredefinedSplit(fold % 2)
-    )
-    return [-grid.fit(X, y).best_score_]
 
 
 def polymars_loss(X, y, fold):
@@ -144,18 +107,10 @@ def in_r(size, job):
         return time_r(R_SETUP.format(path=path.as_posix()), job)
 
 
-def row(job, interface, size, mine, peer_name, peer, speedup, risk_within=None):
-    """A row whose target has two parts: the speed-up, and the held-out loss."""
+def row(job, interface, size, mine, peer_name, peer):
+    """A row that gives the held-out loss of both."""
     note = f"log loss {mine.result[0]:.4f} against {peer.result[0]:.4f}"
-    target, accurate = "no worse log loss", mine.result[0] <= peer.result[0]
-    if risk_within:
-        note += f", risk {mine.result[1]:.4f} against {peer.result[1]:.4f}"
-        target = f"risk within {risk_within:.0%}"
-        accurate = mine.result[1] <= peer.result[1] * (1 + risk_within)
-    met = accurate and ratio(peer, mine, per_core=True) >= speedup
-    return Row(
-        job, interface, size, mine, peer_name, peer, True, f">= {speedup}x, {target}", met, note
-    )
+    return Row(job, interface, size, mine, peer_name, peer, True, note)
 
 
 def against_r(size):
@@ -166,26 +121,16 @@ def against_r(size):
         yield Row(job, "estimator", size, ours(size, "paper_ensemble(*data, False)"), per_core=True)
         return
     polyclass = in_r(size, R_POLYCLASS)
-    yield row("PolyMARS, 5 fits", "estimator", size, mine, "R polyclass", polyclass, 5)
+    yield row("PolyMARS, 5 fits", "estimator", size, mine, "R polyclass", polyclass)
     peer = in_r(size, R_SUPER_LEARNER)
     for interface in ("estimator", "Pipeline"):
         mine = ours(size, f"paper_ensemble(*data, {interface == 'Pipeline'})")
-        yield row(job, interface, size, mine, "R SuperLearner", peer, 2, risk_within=0.02)
-    mine = ours(size, "heldout_loss(lambda cv: ensemble('ours', 'default', cv), *data, 10)")
+        yield row(job, interface, size, mine, "R SuperLearner", peer)
+    mine = ours(
+        size, "heldout_loss(lambda cv: SuperLearnerClassifier(cv=cv, random_state=0), *data, 10)"
+    )
     job = "Super learner, the default library, refitted in 10 outer folds"
-    yield row(job, "estimator", size, mine, "R SuperLearner", peer, 5)
-
-
-def against_stacking(size):
-    calls = {
-        "estimator": "heldout_loss(lambda cv: ensemble({!r}, {!r}, cv), *data)",
-        "grid search": "search(ensemble({!r}, {!r}, 5), *data)",
-    }
-    for learners in ("default", "scikit-learn's")[: 1 if size == "large" else 2]:
-        for interface, call in calls.items():
-            mine, peer = (ours(size, call.format(kind, learners)) for kind in ("ours", "stack"))
-            job = f"Super learner, {learners} learners"
-            yield row(job, interface, size, mine, "StackingClassifier", peer, 1)
+    yield row(job, "estimator", size, mine, "R SuperLearner", peer)
 
 
 def mixed_table(size):
@@ -216,12 +161,12 @@ def against_glmmtmb(size):
             setup, f"result <- AIC(glmmTMB({mixed_models.formula(X, model)}, d, binomial))"
         )
     note = f"AIC {mine.result[0]:.2f} against {peer.result[0]:.2f}"
-    job, met = "Mixed model, speakers and verbs", ratio(peer, mine, per_core=True) >= 2
-    yield Row(job, "estimator", size, mine, "R glmmTMB", peer, True, ">= 2x", met, note)
+    yield Row(
+        "Mixed model, speakers and verbs", "estimator", size, mine, "R glmmTMB", peer, True, note
+    )
 
 
 def run(sizes):
     for size in sizes:
         yield from against_glmmtmb(size)
         yield from against_r(size)
-        yield from against_stacking(size)

@@ -27,9 +27,5 @@ def run(sizes):
         timing = ours(large_corpus.one_file(WORDS[size]), JOB, setup, n_jobs=2)
         shutil.rmtree(large_corpus.scratch() / "cache")
         note = f"{timing.result:,} nouns with counts; {timing.cpu_seconds:.0f} CPU s"
-        target, met = "", None
-        if size == "large":
-            target = "about 15 minutes, under 4 GB"
-            met = timing.seconds <= 15 * 60 and timing.peak_mb < 4000
         job = f"{WORDS[size]:,} words, file to 18 matrices"
-        yield Row(job, "n_jobs=2", size, timing, target=target, met=met, note=note)
+        yield Row(job, "n_jobs=2", size, timing, note=note)

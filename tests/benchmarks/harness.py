@@ -44,17 +44,12 @@ class Row:
     peer_name: str = ""
     peer: Timing | None = None
     per_core: bool = False
-    target: str = ""
-    met: bool | None = None
     note: str = ""
 
     @property
     def ratio(self):
-        return None if self.peer is None else ratio(self.peer, self.ours, self.per_core)
-
-
-def ratio(peer, ours, per_core=False):
-    return peer.cpu_seconds / ours.cpu_seconds if per_core else peer.seconds / ours.seconds
+        clock = "cpu_seconds" if self.per_core else "seconds"
+        return self.peer and getattr(self.peer, clock) / getattr(self.ours, clock)
 
 
 def data_dir():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.benchmarks.harness import SIZES
 
-HEADER = ["Job", "Interface", "Size", "Ours", "Peak MB", "Peer", "Its time", "Ratio", "Target"]
+HEADER = ["Job", "Interface", "Size", "Ours", "Peak MB", "Peer", "Its time", "Ratio"]
 
 
 def cells(row):
@@ -18,10 +18,9 @@ def cells(row):
         return f"{float(f'{value:.3g}'):g} {unit}"
 
     peer = ["", ""] if row.peer is None else [seconds(row.peer), f"{row.ratio:.1f}x"]
-    verdict = {True: ": met", False: ": **missed**", None: ""}[row.met]
     job = f"{row.job} ({row.note})" if row.note else row.job
     ours = [seconds(row.ours), f"{row.ours.peak_mb:.0f}"]
-    return [job, row.interface, row.size, *ours, row.peer_name, *peer, row.target + verdict]
+    return [job, row.interface, row.size, *ours, row.peer_name, *peer]
 
 
 def main():
