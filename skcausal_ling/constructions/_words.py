@@ -78,16 +78,22 @@ PARTICLE_IDIOMS = {
 
 # With "of", these nouns measure or classify what follows, and it does not possess them.
 QUANTITY_NOUNS = """
-    amount array batch bit bulk bunch collection couple cup dozen first form group half handful
-    host hundred kind last lack list load lot majority million number one pair part percent
-    pile
-    percentage piece plenty portion proportion quarter range remainder rest sequence series set
-    sort sum thousand ton total type variety
+    amount array batch bit board bulk bunch cent collection couple cup dozen equivalent first flood
+    form group half handful host hundred influx kind lack last list load lot majority million
+    number one pair part percent percentage piece pile pint plenty portion proportion quarter range
+    remainder rest sequence series set sort stream sum thousand ton total type variety wave
     """.split()
 # With "of", these nouns are named by what follows: "the city of Rome".
 NAMED_NOUNS = """
-    age city concept county idea island issue kingdom month name notion province question
-    republic state subject topic town village
+    age city continent county day emirate island kingdom month name position province republic
+    state theory title town village
+    """.split()
+# With "of", these nouns have what follows as their content, or as an object that they do not
+# affect: "the risk of a flood" is not "a flood's risk", nor "the fear of God" "God's fear".
+CONTENT_NOUNS = """
+    chance concept danger fact hope idea issue likelihood matter notion possibility probability
+    problem process promise prospect question risk sense subject task threat topic
+    avoidance enjoyment fear knowledge love memory pursuit sight study thought use vision
     """.split()
 # Nouns that refer to one person or time without a determiner: "Mom's car", "last year's prices".
 NAME_LIKE_NOUNS = """
@@ -96,9 +102,9 @@ NAME_LIKE_NOUNS = """
     """.split()
 # Nouns of complex prepositions and other set phrases: "in the middle of", "for God's sake".
 RELATIONAL_NOUNS = """
-    absence back basis beginning bottom case context course east end event face front heart middle
-    midst
-    north outside presence purpose sake sideline south start time top wake way west worth
+    absence back basis beginning bottom brink case center centre context course east edge end eve
+    event expense face forefront front heart height helm light middle midst north outside presence
+    purpose sake side sideline south spirit start time top turn verge wake way west worth
     """.split()
 
 # Parsers often leave an inflected form as the lemma.

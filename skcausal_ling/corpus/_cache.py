@@ -20,7 +20,7 @@ from skcausal_ling import __version__
 from skcausal_ling.corpus._column import POOL
 
 # Part of every key: raise it when what is read or counted changes.
-_REVISION = f"{__version__}/7"
+_REVISION = f"{__version__}/8"
 # Release 0.1.0 had keys of 40 digits.
 _OWN_NAME = re.compile(r"[0-9a-f]{32}([0-9a-f]{8})?\.(shard|index|counts|vectors|lock|partial)")
 DEFAULT_LIMIT_GB = 10

@@ -10,6 +10,7 @@ from skcausal_ling.constructions._pattern import Node
 from skcausal_ling.constructions._registry import Recipe
 from skcausal_ling.constructions._search import Condition
 from skcausal_ling.constructions._words import (
+    CONTENT_NOUNS,
     NAME_LIKE_NOUNS,
     NAMED_NOUNS,
     PEOPLE,
@@ -23,6 +24,7 @@ OF = Node(relation="case", lemma="of")
 DETERMINER = Node(relation=["det", "nmod:poss", "nummod"])
 PLURAL = Node(feature="Number=Plur") | Node(xpos="NNS")
 AGENT_NOUN = re.compile(".{3,}(er|or|ist|an|ant|[di]ent|ee)")
+DAY = re.compile(r"\d+(st|nd|rd|th)|.*(teen|tie)th|morning|afternoon|evening|night")
 ARTICLE = Node(relation="det", lemma="the")
 
 
@@ -117,6 +119,8 @@ def _not_interchangeable() -> dict[str, Condition]:
             "possessor": after_of & Node(tag="PROPN"),
             "possessum": Node(lemma=NAMED_NOUNS),
         },
+        "date": {"possessor": after_of, "possessum": Node(lemma=DAY)},
+        "content or object": {"possessor": after_of, "possessum": Node(lemma=CONTENT_NOUNS)},
         "set phrase": Node(
             lemma=RELATIONAL_NOUNS, dependents=[locative], forbidden=[Node(relation="amod")]
         ),
