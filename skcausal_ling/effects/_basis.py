@@ -38,7 +38,7 @@ PRODUCTS_VARIANCE = 1.3  # of all products together, however many columns there 
 MAX_MAIN_TERMS = 1000
 _MAX_FURTHER_TERMS = 500
 _MAX_WORD_TERMS = 800
-_MAX_ENTRIES = 150_000_000  # cells x terms
+_MAX_ENTRIES = 100_000_000  # cells x terms
 _PAIRED, _TRIPLED = 100, 24  # how many of the strongest main features are tried in products
 _SMOOTH = ("group mean", "intercept", "main", "bend", "pair")
 
@@ -159,7 +159,7 @@ class Basis:
     ) -> list[tuple[str, tuple[int, ...]]]:
         """Every main term, and as many others as there is ``room`` for.
 
-        Bends and steps come first, then pairs, then the rest. Within each, features that go with
+        Bends come first, then pairs, steps, and the rest. Within each, features that go with
         the ``predictions`` come first: variables that matter are the likeliest to interact.
         """
         one, shares = len(kinds) - 1, counts / counts.sum()
@@ -185,7 +185,7 @@ class Basis:
         parts = np.array([p for each in candidates.values() for p in each], int).reshape(-1, 3)
         a, b, c = self.column_of[parts].T
         valid = np.flatnonzero((a != b) & (a != c) & ((b != c) | (b < 0)))
-        tier = np.select([b < 0, labels == "pair"], [1, 2], 3)
+        tier = np.select([labels == "bend", labels == "pair", labels == "step"], [1, 2, 3], 4)
         tier[(labels == "pair") & focused[parts[:, :2]].all(axis=1)] = 0
         strength[one] = 1
         order = valid[np.lexsort((-strength[parts].prod(axis=1)[valid], tier[valid]))]

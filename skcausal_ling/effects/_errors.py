@@ -15,6 +15,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from skcausal_ling.effects._inference import Estimates, positive_part
+from skcausal_ling.learners import row_blocks
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,13 @@ def with_least_variance(probabilities: Estimates, rows: np.ndarray) -> Estimates
 
 
 def _covariance(sources: list[np.ndarray]) -> np.ndarray | float:
-    return sum((source.T @ source for source in sources), 0.0)
+    """Summed in double precision, though a large table's sources are kept in single."""
+    slabs = (each[rows].astype(float) for each in sources for rows in row_blocks(*each.shape))
+    return sum((slab.T @ slab for slab in slabs), 0.0)
 
 
 def _clustered(sums: list[np.ndarray]) -> list[np.ndarray]:
     """The covariance by the first grouping and, with two, that plus what the second adds beyond
     their intersection (Cameron, Gelbach and Miller 2011)."""
-    first, *others = (each.T @ each for each in sums)
+    first, *others = (np.asarray(_covariance([each])) for each in sums)
     return [first + positive_part(others[0] - others[1])] if others else [first]

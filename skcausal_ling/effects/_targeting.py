@@ -59,7 +59,9 @@ class Targeter:
         focus: Collection[Hashable] = (),
     ) -> None:
         roles, names = outcome.roles, [column.name for column in cells.table.columns]
-        table = cells.table.select([names.index(name) for name in columns])
+        table = cells.table
+        if len(columns) < len(names):
+            table = table.select([names.index(name) for name in columns])
         self.cells, self.columns, self.outcome = cells, columns, outcome
         self._predictions = Predictions(model, cells, table)
         observed = self._predictions.observed
@@ -98,6 +100,7 @@ class Targeter:
         for response in zip(*blocks, strict=True):
             errors.append(Errors.join([each for each, _ in response]))
             stakes.append(np.hstack([each for _, each in response]))
+        blocks.clear()
         df = self.cells.df(population > 0)
         means = self.outcome.reconcile([each.estimates(df) for each in errors])
         if self.basis:
@@ -157,9 +160,10 @@ def _target(
     assert fluctuation.doubt is not None and fluctuation.stakes is not None
     context = len(start.basis.owners)  # the groups' intercepts follow
     noise = alpha * np.sqrt(start.scale * start.slope / start.mass)[:, None]
-    sources = [noise, fluctuation.doubt[context:]], [fluctuation.doubt[:context]]
-    errors = Errors(values, initial, influence, sums(sampling), *sources)
-    return errors, fluctuation.stakes[:context]
+    sources = sums(sampling), [noise, fluctuation.doubt[context:]]
+    small = ([each.astype(start.basis.dense.dtype, copy=False) for each in s] for s in sources)
+    errors = Errors(values, initial, influence, *small, [fluctuation.doubt[:context].copy()])
+    return errors, fluctuation.stakes[:context].copy()
 
 
 def _fluctuate(start: Start, fluctuation: Fluctuation) -> np.ndarray:
