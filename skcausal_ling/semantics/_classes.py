@@ -1,5 +1,6 @@
 """Replace the words of a table by named classes."""
 
+import traceback
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from typing import Any, Self
@@ -118,7 +119,9 @@ class SemanticClasses(WordTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the classes. ``X`` is a frame, or a list, Series or array of words."""
         levels: list[Any] = [None] if self.n_clusters is None else check_levels(self.n_clusters)
-        slots, self._seen = self._read_slots(X), frozenset()
+        slots = self._read_slots(X)
+        is_chosen = y is not None and _won_a_search()
+        self._seen = frozenset(word for slot in slots for word in slot.words if is_chosen)
         space = without_own_sentences(self.space, X, y)
         return self._name_classes(grow_tree(space, self._vocabulary(slots), levels[-1]), levels)
 
@@ -226,3 +229,19 @@ class SemanticClasses(WordTransformer):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "mapping_")
+
+
+def _won_a_search() -> bool:
+    """Whether a search such as ``GridSearchCV`` is refitting classes that it has tuned.
+
+    A search tells the winner nothing, so its ``fit`` is looked for among the callers.
+    """
+    for frame, _ in traceback.walk_stack(None):
+        caller = frame.f_locals.get("self") if frame.f_code.co_name == "fit" else None
+        search = getattr(caller, "__dict__", {})
+        if (best := search.get("best_params_")) and "best_estimator_" in search:
+            parts = search["best_estimator_"].get_params()
+            steps = [name for name, part in parts.items() if isinstance(part, SemanticClasses)]
+            if any(f"{key}__".startswith(f"{step}__") for key in best for step in steps):
+                return True
+    return False

@@ -7,6 +7,7 @@ from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -250,6 +251,15 @@ def test_chosen_classes_are_tested_on_other_words_only():
     assert reused.loc[["verb_class"], "estimate"].isna().all()
     effects.fit(search.fit(X[half], y[half]).transform(X[~half]), y[~half])
     assert effects.joint_tests().set_index("variable").loc["verb_class", "p_value"] < 0.001
+
+
+@pytest.mark.parametrize("tuned", ["semanticclasses__n_clusters", "variableeffects__cv"])
+def test_classes_that_a_grid_search_tuned_are_not_tested_on_its_words(tuned):
+    vectors, X, y = planted(60, 600, 3, 2, 0.5, seed=9)
+    classes = SemanticClasses(lookup_space(vectors, 3), columns="verb", suffix="_class")
+    pipeline = make_pipeline(classes, VariableEffects(group_column="verb"))
+    best = GridSearchCV(pipeline, {tuned: [2, 3]}, cv=2).fit(X, y).best_estimator_
+    assert best[-1].joint_tests()["p_value"].isna().all() == tuned.startswith("semanticclasses")
 
 
 def test_a_search_can_choose_several_levels():
