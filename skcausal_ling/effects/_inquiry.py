@@ -21,7 +21,7 @@ from skcausal_ling.effects._variable import Variable, objects
 from skcausal_ling.effects._weights import Balancing, InversePropensities
 from skcausal_ling.roles import format_value
 
-_WEAK_ROWS, _WEAK_GROUPS = 10, 3
+WEAK_ROWS, _WEAK_GROUPS = 10, 3
 _PLOT_ROWS = 5000
 
 
@@ -120,7 +120,7 @@ class Inquiry:
 
     def weakness(self, place: int) -> list[Note]:
         label, rows, groups, _ = self._level_rows[place]
-        if rows >= _WEAK_ROWS and groups >= _WEAK_GROUPS:
+        if rows >= WEAK_ROWS and groups >= _WEAK_GROUPS:
             return []
         code = "few_groups" if self.cells.groups else "few_rows"
         return [Note(code, (), {"level": label, "rows": rows, "groups": groups})]

@@ -14,11 +14,14 @@ import pandas as pd
 from scipy import stats
 
 from skcausal_ling._threads import one_thread
+from skcausal_ling.effects._estimands.subgroups import all_alike
+from skcausal_ling.effects._inference import Estimates
 from skcausal_ling.effects._log_odds_model import Model, Rows, cluster_variances, products
 from skcausal_ling.effects._log_odds_screen import screen
 from skcausal_ling.roles import Roles, require_columns
 
 Pairs = Sequence[tuple[Any, Any]]
+_LARGE_DF = 1e9  # makes an F test a chi-squared test
 
 
 class Comparison(NamedTuple):
@@ -215,10 +218,5 @@ def _describe(variable: Hashable, pairs: Pairs, comparison: Comparison) -> pd.Da
 def _equality(estimates: np.ndarray, covariance: np.ndarray) -> float:
     """The p-value of Wald's test that the estimates that are not NaN are all equal."""
     known = np.flatnonzero(np.isfinite(estimates) & np.isfinite(covariance.diagonal()))
-    if len(known) < 2:
-        return np.nan
-    steps = np.diff(np.eye(len(known)), axis=0)
-    sizes, axes = np.linalg.eigh(steps @ covariance[np.ix_(known, known)] @ steps.T)
-    free = sizes > 1e-9 * covariance.diagonal()[known].max()
-    statistic = ((steps @ estimates[known] @ axes[:, free]) ** 2 / sizes[free]).sum()
-    return float(stats.chi2.sf(statistic, free.sum()))
+    values, covariances = estimates[known], covariance[None, known[:, None], known]
+    return all_alike(Estimates(values, values, covariances, np.empty((0, len(known))), _LARGE_DF))

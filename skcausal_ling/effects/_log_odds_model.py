@@ -30,8 +30,9 @@ MAX_FIXED_LEVELS = 15  # a factor with more has random intercepts
 # One over the prior variance. That of a fixed term only keeps it finite under separation.
 FIXED_PENALTY, _MEAN_PENALTY, _START_PENALTY = 0.01, 0.25, 2.0
 _BETWEEN = 0.05  # the share of a term's variation within groups below which it is their property
-_COUPLED_LEVELS, _COUPLED_ONCE = 300, 3000  # see Design: in a search, and for one factorisation
-_LAPLACE_LEVELS = 1000  # beside the largest grouping's; with more, Laplace's search takes too long
+# Each factorisation costs the cube of the random terms beside the largest grouping's levels.
+_LAPLACE_TERMS = 700  # with more, Laplace's search takes too long
+_COUPLED_LEVELS = 3000  # see Design
 
 
 @dataclass(frozen=True)
@@ -172,12 +173,12 @@ class Model:
         means = {(g.name, "means"): g.means[g.codes] for g in groupings}
         levels = {(g.name, "levels"): indicators(g.codes, len(g.labels)) for g in groupings}
         self.fixed = np.hstack(list(fixed.values()))
-        self.laplace = sum(sorted(len(g.labels) for g in groupings)[:-1]) <= _LAPLACE_LEVELS
         self.random = Design(
             np.hstack([np.empty((n, 0)), *means.values()]),
             sparse.hstack(list(levels.values())) if levels else None,
-            _COUPLED_LEVELS if self.laplace else _COUPLED_ONCE,
+            _COUPLED_LEVELS,
         )
+        self.laplace = len(self.random.core) <= _LAPLACE_TERMS
         self.places: dict[tuple[Hashable, str], slice] = {}
         self.size = 0
         for key, part in (fixed | means | levels).items():

@@ -21,6 +21,8 @@ _NOTES = {
     "collinear": ("not_identified", "not identified: other terms of the mixed model determine it"),
     "few_rows": ("weak", "weak: {level!r} has {rows:,} row(s)"),
     "few_groups": ("weak", "weak: {level!r} has {rows:,} row(s) in {groups} group(s)"),
+    "few_others": ("weak", "weak: only {rows:,} row(s) differ from its commonest value"),
+    "outside": ("extrapolated", "extrapolated: the values in the data run from {low} to {high}"),
     "extrapolated": ("extrapolated", "extrapolated: the data hardly tell it apart from {cause}"),
     "suspect": ("ok", "the column {reason}"),
     "model_based": ("ok", "model-based: conditional log odds, from a mixed logistic model"),

@@ -81,7 +81,8 @@ class EffectQuestions(EffectTables):
         variable : label
             A numeric column.
         add : number or timedelta, optional
-            The step, such as 1 for one more word. For a date, a number counts days.
+            The step, such as 1 for one more word. A number counts days for a date, and seconds for
+            a duration.
         multiply : number, optional
             The factor, such as 2 for a doubling.
         scale, confidence
@@ -99,10 +100,12 @@ class EffectQuestions(EffectTables):
         is_date = isinstance(values, pd.DatetimeIndex)
         if is_date and multiply is not None:
             raise ValueError(f"{inquiry.name!r} holds dates, which cannot be multiplied.")
-        step, factor, label = add or 0.0, 1.0, f"plus {format_value(add)}"
+        step, factor, label = 0.0 if add is None else add, 1.0, f"plus {format_value(add)}"
         if multiply is not None:
             factor, label = float(multiply), f"times {format_value(multiply)}"
         elif not isinstance(add, int | float | np.number):
+            if not isinstance(values, pd.DatetimeIndex | pd.TimedeltaIndex):
+                raise ValueError(f"{inquiry.name!r} holds plain numbers, unlike add={add!r}.")
             step = pd.Timedelta(add) / pd.Timedelta(1, "D" if is_date else "s")
         if not np.isfinite([step, factor]).all() or (step, factor) == (0, 1):
             raise ValueError(f"A shift must be finite and change the values, unlike {label!r}.")
@@ -162,7 +165,7 @@ class EffectQuestions(EffectTables):
         roles, analysis = self.study_roles_, self._analysis
         if variables is None:
             variables = [n for n in [*roles.variables, *roles.by] if not analysis.untestable(n)]
-        names = tuple(dict.fromkeys(variables))
+        names = tuple(dict.fromkeys([variables] if isinstance(variables, str) else variables))
 
         def run() -> pd.DataFrame:
             axes = [Axis.of(self._inquiry(name)) for name in names]

@@ -103,7 +103,7 @@ class EffectTables:
                     numbers = np.array([means.values, means.std_error, *bounds])
                     numbers[:, np.isnan(means.values)] = np.nan
                 frame = result.levels.assign(outcome=objects([response.name] * len(numbers.T)))
-                frame.insert(0, "variable", result.name)
+                frame.insert(0, "variable", objects([result.name] * len(frame)))
                 for place, name in enumerate(["estimate", "std_error", "ci_low", "ci_high"]):
                     frame.insert(place + 2, name, numbers[place])
                 frames.append(frame)

@@ -159,7 +159,7 @@ def test_the_quick_fit_for_many_levels_is_near_laplaces(monkeypatch, rng):
         return rows["estimate"], rows["std_error"], models.interactions()["statistic"]
 
     estimate, error, statistic = answers()
-    monkeypatch.setattr("skcausal_ling.effects._log_odds_model._LAPLACE_LEVELS", 0)
+    monkeypatch.setattr("skcausal_ling.effects._log_odds_model._LAPLACE_TERMS", 0)
     quick = answers()
     assert 0 < (abs(quick[0] - estimate) / error).max() < 0.4
     assert np.allclose(quick[1], error, rtol=0.1) and np.allclose(quick[2], statistic, atol=0.2)

@@ -39,6 +39,14 @@ def test_any_two_values_a_step_and_a_doubling(effects):
     assert step["ci_high"][0] < 0
 
 
+def test_values_beyond_the_data_and_a_number_that_hardly_varies_are_noted(effects):
+    rows = effects.contrasts("length", [(5, 1), (30, 1)])
+    assert rows["status"].tolist() == ["ok", "extrapolated"] and "from 1 to 6" in rows["note"][1]
+    assert [effects.shift("length", add=k)["status"][0] for k in (1, 5)] == ["ok", "extrapolated"]
+    rare = MSMTMLE("pauses", **ridge()).fit(X.assign(pauses=(4 - X.index).where(X.index < 4, 0)), y)
+    assert rare.summary()["status"][0] == "weak"
+
+
 def test_dates_are_compared_and_shifted_as_numbers_are():
     def day(number):
         return pd.Timestamp("2000-01-01") + pd.to_timedelta(number, "D")
@@ -147,6 +155,7 @@ def test_every_answer_survives_pickling_and_other_questions(effects):
     ("ask", "message"),
     [
         (lambda e: e.shift("access", add=1), "is categorical"),
+        (lambda e: e.shift("z", add=pd.Timedelta(days=1)), "plain numbers"),
         (lambda e: e.shift("z"), "either add or multiply"),
         (lambda e: e.shift("z", multiply=1), "change the values"),
         (lambda e: e.contrasts("access", [("new", "old")]), "not a pair of the levels"),
