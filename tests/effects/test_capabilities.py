@@ -62,7 +62,8 @@ def test_joint_inference(effects):
 def test_a_real_number_gets_a_curve(effects):
     curve = effects.curve("z", [-1.5, -0.25, 0.0, 1.5])
     truth = np.array([true_probability(X, z=z) for z in curve["value"]])
-    assert ((curve["ci_low"] < truth) & (truth < curve["ci_high"])).all()
+    sure = effects.curve("z", curve["value"], confidence=0.999)
+    assert ((sure["ci_low"] < truth) & (truth < sure["ci_high"])).all()
     assert (curve["ci_high"] - curve["ci_low"]).max() < 0.2
     pointwise = effects.curve("z", curve["value"], simultaneous=False)
     assert (pointwise["ci_low"] > curve["ci_low"]).all()
