@@ -1,15 +1,13 @@
-"""`read_table` against pandas on clean files: python -m tests.benchmarks.bench_tables"""
+"""`read_table` against pandas on clean files. It checks every cell, and pandas none."""
 
 import csv
 import tempfile
-import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from skcausal_ling import read_table
+from tests.benchmarks.harness import Row, time_python
 
 
 def tables(n=50_000):
@@ -36,24 +34,17 @@ def tables(n=50_000):
     yield "with concordance lines", coded.assign(Context=lines), {}
 
 
-def seconds(read, path):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        read(path)
-        times.append(time.process_time() - start)
-    return min(times)
+def timed(read, path):
+    """The best of three, after a first call that does the imports."""
+    call = f"{read}({str(path)!r})"
+    setup = f"import pandas\nfrom skcausal_ling import read_table\n{call}"
+    return min((time_python(setup, call) for _ in range(3)), key=lambda t: t.cpu_seconds)
 
 
-def main():
-    warnings.simplefilter("error")
+def run(sizes):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        for name, table, options in tables():
+        for name, table, options in tables() if "usual" in sizes else ():
             table.to_csv(path, index=False, **options)
-            ours, peer = seconds(read_table, path), seconds(pd.read_csv, path)
-            print(f"{name:28}{ours:6.3f} s, pandas {peer:.3f} s: {ours / peer:.1f} times")
-
-
-if __name__ == "__main__":
-    main()
+            ours, peer = timed("read_table", path), timed("pandas.read_csv", path)
+            yield Row(f"50,000 rows, {name}", "read_table", "usual", ours, "pandas", peer, True)
