@@ -21,6 +21,7 @@ Texts = Iterator[tuple[str, Iterator[Passage]]]
 
 _TABLE = re.compile(r"\.(csv|tsv|xls[xmb]?|ods|parquet|rds|rda|rdata|sav|dta)$", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(docx?|rtf|odt|epub|pdf|html?)$", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"\.(xml|tei|tar|zip|t?(gz|bz2?|xz)|dz)$", re.IGNORECASE)
 _SAMPLE_BYTES = 2**24
 # Comments of these names would be taken for the corpus's own.
 _RESERVED = ("text", "sent_id", "file", "document", "speaker", "doc_id", "newdoc", "newpar")
@@ -46,7 +47,8 @@ def raw_texts(
     if any(columns.values()) or (format is None and all(_TABLE.search(f.name) for f in files)):
         from skcausal_ling.tables import read_table
 
-        tables = [(file.name, read_table(file.path, encoding=encoding)) for file in files]
+        read = partial(read_table, encoding=encoding, merge_spellings=False)
+        tables = [(file.name, read(file.path)) for file in files]
         return partial(_table_texts, tables, columns)
     names = [corpus._options.encoding if encoding else _encoding_of(file) for file in files]
     if not encoding and (
@@ -77,8 +79,10 @@ def _encoding_of(file: File) -> str:
     """The texts in a folder come from many programs. XML declares its own encoding."""
     import chardet
 
+    if _NOT_PLAIN.search(file.name):
+        return "utf-8"
     with open(file.path, "rb") as stream:
-        start = b"" if file.name.lower().endswith(".xml") else stream.read(_SAMPLE_BYTES)
+        start = stream.read(_SAMPLE_BYTES)
     name = (chardet.detect(start, max_bytes=_SAMPLE_BYTES)["encoding"] or "ascii").lower()
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
