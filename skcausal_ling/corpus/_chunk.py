@@ -129,11 +129,6 @@ class Chunk:
         )
         return Column(column.codes.repeat(np.diff(points, append=self.n_sentences)), column.values)
 
-    @property
-    def document_starts(self) -> np.ndarray:
-        """The sentences whose document is not that of the sentence before, from 0 on."""
-        return np.flatnonzero(np.diff(self.metadata("document").codes, prepend=-1))
-
     def sentences(self, indices: Sequence[int] | np.ndarray | None = None) -> "pd.DataFrame":
         """Describe these sentences (by default all), a row each.
 

@@ -2,8 +2,8 @@
 
 A concordance line is the surest mark of its sentence, since ids may repeat, be renumbered or be
 mangled by a spreadsheet, and another corpus may number its sentences in the same way. Ids serve
-for rows whose line was edited, and for rows that have none; there the slots' lemmas show whether the
-ids are this corpus's.
+for rows whose line was edited, and for rows that have none; there the slots' lemmas show whether
+the ids are this corpus's.
 """
 
 import copy

@@ -85,6 +85,7 @@ def to_ud(chunk: "Chunk") -> "Chunk":
     if chunk.scheme == "stanford":
         _lower_copulas(trees)
         _raise_subjects(trees)
+        _find_recipients(trees)
     _put_first_names_on_top(trees, with_compounds=chunk.scheme == "stanford")
     trees.rename(_LAST_NAMES)
     trees.retag(trees.has("aux", "aux:pass", "cop") & trees.tagged("VERB"), "AUX")
@@ -238,6 +239,18 @@ def _raise_subjects(trees: _Trees) -> None:
     trees.relabel(trees.child(subjects) >= 0, "xcomp")
     trees.head[subjects] = trees.head[trees.head[subjects]]
     trees.relabel(subjects, "obj")
+
+
+def _find_recipients(trees: _Trees) -> None:
+    """spaCy often gives *teach me a lesson* two direct objects. UD allows one: the second.
+
+    They must be the first two dependents after the verb; else one is more likely an adverbial.
+    """
+    follows = (trees.head >= 0) & (trees.head < trees.words)
+    is_first = follows & (trees.child(follows)[trees.head] == trees.words)
+    second = trees.child(follows & ~is_first)
+    is_ditransitive = np.append(trees.has("obj"), False)[second] & ~trees.governs("dative", "iobj")
+    trees.relabel(is_first & trees.has("obj") & trees.below(is_ditransitive), "iobj")
 
 
 def _put_first_names_on_top(trees: _Trees, with_compounds: bool) -> None:

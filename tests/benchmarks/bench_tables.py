@@ -32,12 +32,16 @@ def tables(n=50_000):
     yield "with 5 measures", coded.iloc[:, :4].assign(**measures), {}
     yield "with dates", coded.assign(Date=days), {}
     yield "with concordance lines", coded.assign(Context=lines), {}
+    ids = {"document": words("d", 500), "sent_id": [f"s-{i}" for i in range(n)]}
+    text = [line.replace("said", "[said]") for line in lines]
+    yield "with ids and lines to hash", coded.assign(**ids, text=text), {}
 
 
 def timed(read, path):
     """The best of three, after a first call that does the imports."""
     call = f"{read}({str(path)!r})"
-    setup = f"import pandas\nfrom skcausal_ling import read_table\n{call}"
+    setup = f"import pandas\nfrom skcausal_ling import _provenance, read_table\n{call}\n"
+    setup += "_provenance._encode.cache_clear()"
     return min((time_python(setup, call) for _ in range(3)), key=lambda t: t.cpu_seconds)
 
 

@@ -76,3 +76,10 @@ def test_real_text_in_small_chunks(data_dir):
     assert table["construction"].value_counts().min() > 30 and table["row_id"].is_unique
     assert not table["recipient_phrase"].str.lower().str.startswith("to ").any()
     pd.testing.assert_frame_equal(find_datives(Corpus(path, chunk_size=100_000)), table)
+
+
+def test_the_first_of_spacy_s_two_direct_objects_is_the_recipient():
+    table = find_datives(
+        treebank("Teach/teach:VERB:0:ROOT my:PRON:3:poss son:NOUN:1:dobj Latin:PROPN:1:dobj")
+    )
+    assert table.loc[0, ["construction", "recipient", "theme"]].tolist() == ["DO", "son", "Latin"]
