@@ -23,5 +23,5 @@ NAMES = {
 dative = fetch_dative()
 effects = VariableEffects(list(NAMES)).fit(dative.data, dative.target, groups=dative.groups)
 rows = effects.summary().replace({"variable": NAMES})
-display = ForestDisplay(rows, pos_label="to-dative").plot()
+display = ForestDisplay(rows, pos_label="PP").plot()
 display.figure_.savefig(Path(__file__).with_name("dative-effects.png"), dpi=110)
