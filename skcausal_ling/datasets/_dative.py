@@ -67,9 +67,9 @@ def _locate() -> Path:
     cache = os.environ.get("SKCAUSAL_LING_CACHE") or default
     import pooch
 
-    folder = Path(cache).expanduser() / "datasets"
+    store = Path(cache).expanduser() / "datasets"
     try:
-        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", "dative.rda", folder))
+        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", "dative.rda", store))
     except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum.
         raise OSError(
             f"Could not download {URL} ({error}). "

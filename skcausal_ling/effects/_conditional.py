@@ -30,6 +30,7 @@ class Start:
     """One response's predictions as they are, which is where the paper starts from."""
 
     def __init__(self, response: Response, cells: Cells, predictions: np.ndarray) -> None:
+        self.unit = 1.0  # of prior variances
         self.cells, self.link, self.mass = cells, response.link, cells.counts
         self.y, self.predicted = response.observed(cells.y), response.expected(predictions)
         self.eta = self.link.forward(self.predicted)
@@ -67,7 +68,7 @@ class Conditional(Start):
         self.mass = cells.counts / _repeats(cells, residuals, spread)
         self.priming = Priming(basis, cells, self.y, priming)
         self._centre = np.average(self.eta, weights=cells.counts)
-        unit = self.link.prior_unit(residuals, cells.counts)
+        self.unit = unit = self.link.prior_unit(residuals, cells.counts)
         self.prior, self.spread = basis.prior * unit, np.sqrt(basis.prior * unit)
         self.prior[self.priming.places] = _PINNED * unit
 

@@ -80,6 +80,10 @@ class Targeter:
         """How many independent rows each cell is worth."""
         return self._starts[0].mass
 
+    def prior_unit(self, response: int) -> float:
+        """What turns a prior variance in log odds into one on this response's scale."""
+        return self._starts[response].unit
+
     def estimate(
         self,
         settings: Sequence[Setting],
@@ -160,9 +164,12 @@ def _target(
     assert fluctuation.doubt is not None and fluctuation.stakes is not None
     context = len(start.basis.owners)  # the groups' intercepts follow
     noise = alpha * np.sqrt(start.scale * start.slope / start.mass)[:, None]
-    sources = sums(sampling), [noise, fluctuation.doubt[context:]]
-    small = ([each.astype(start.basis.dense.dtype, copy=False) for each in s] for s in sources)
-    errors = Errors(values, initial, influence, *small, [fluctuation.doubt[:context].copy()])
+    contexts, modelled = (
+        [each.astype(start.basis.dense.dtype, copy=False) for each in sources]
+        for sources in (sums(sampling), [noise, fluctuation.doubt[context:]])
+    )
+    doubt = [fluctuation.doubt[:context].copy()]
+    errors = Errors(values, initial, influence, contexts, modelled, doubt)
     return errors, fluctuation.stakes[:context].copy()
 
 

@@ -15,6 +15,8 @@ from skcausal_ling.effects._results import Curve, Item, Result
 from skcausal_ling.effects._working_model import WorkingModel, project, value_weights
 from skcausal_ling.learners import indicators
 
+_WIGGLE = 0.05**2  # the prior variance, in log odds, of a bump that the outcome model has missed
+
 
 def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
     """A subgroup's curve is ``like`` that of all rows, so that their terms can be compared."""
@@ -44,7 +46,8 @@ def fit_curve(inquiry: Inquiry, like: WorkingModel | None = None) -> Result:
         coefficients.append(project(result.means[k], link, design, h, h_influence))
         # With a degree of the user's, the band is for the best such polynomial and not the truth.
         if degree is None:
-            misfit[k] = _misfit(result.means[k], coefficients[k], link, design, h)
+            least = _WIGGLE * inquiry.targeter.prior_unit(k)
+            misfit[k] = _misfit(result.means[k], coefficients[k], link, design, h, least)
     result.curve = Curve(model, coefficients, variable.encoded[used], misfit)
     result.test = inquiry.joint_test([c.select(range(1, model.degree + 1)) for c in coefficients])
 
@@ -91,18 +94,23 @@ def _weights(inquiry: Inquiry) -> np.ndarray:
 
 
 def _misfit(
-    means: Estimates, coefficients: Estimates, link: Identity, design: np.ndarray, h: np.ndarray
+    means: Estimates,
+    coefficients: Estimates,
+    link: Identity,
+    design: np.ndarray,
+    h: np.ndarray,
+    least: float,
 ) -> np.ndarray:
     """At each value in use, the expected square of the true curve's distance from the polynomial.
 
     The outcome model's own curve gives a first guess at that distance, which may be off by as much
-    again. The value's targeted estimate then measures it, with noise.
+    again, plus the variance ``least``. The value's targeted estimate then measures it, with noise.
     """
     fitted, first = (link.inverse(design @ c) for c in (coefficients.values, coefficients.initial))
     slope = link.slope(fitted).clip(1e-12)
     bread = np.linalg.pinv((design.T * (h * slope)) @ design) @ (design.T * h)
     residual = (np.diag(1 / slope) - design @ bread)[h > 0]
     gaps = replace(means, values=means.values - fitted, initial=means.initial - first).map(residual)
-    prior, noise = h[h > 0] @ gaps.initial**2, gaps.std_error**2
+    prior, noise = least + h[h > 0] @ gaps.initial**2, gaps.std_error**2
     trust = prior / np.maximum(prior + noise, 1e-300)
     return (gaps.initial + trust * (gaps.values - gaps.initial)) ** 2 + trust * noise
