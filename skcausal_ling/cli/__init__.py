@@ -15,16 +15,17 @@ EXAMPLES = """\
 from your own table:
   skcausal-ling explain table.xlsx --outcome Construction --groups Speaker --report report.html
 
-from a parsed corpus:
-  skcausal-ling extract novels/ --construction causative --output table.csv
-  skcausal-ling classes novels/ table.csv --slot verb --outcome construction --output classes.csv
-  skcausal-ling explain classes.csv --outcome construction --report report.html
+from raw text:
+  skcausal-ling parse texts/ --output parsed/
+  skcausal-ling extract parsed/ --construction genitive --output table.csv
+  skcausal-ling explain table.csv --outcome construction --report report.html
+
+with word classes:
+  skcausal-ling classes parsed/ table.csv --slot verb --outcome construction --output classes.csv
 
 exit codes: 0 done, 1 the input cannot be used, 2 wrong options, 130 interrupted"""
 # A command's options are in the module of its name here, and its work in `commands`.
-COMMANDS = sorted(
-    n[1:-3] for n in os.listdir(__path__[0]) if n[0] == "_" != n[1] and n != "_options.py"
-)
+COMMANDS = ("parse", "extract", "agreement", "classes", "explain", "demo")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from importlib import import_module
-from pkgutil import iter_modules
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from skcausal_ling.constructions import recipes
 
@@ -14,8 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """A built-in alternation.
 
     Attributes
@@ -48,7 +46,9 @@ def recipe_names() -> list[str]:
     >>> recipe_names()
     ['causative', 'complementizer', 'dative', 'genitive', 'particle']
     """
-    return sorted(module.name for module in iter_modules(recipes.__path__))
+    # pkgutil and dataclasses both import inspect, which would make --help a third slower.
+    files = os.listdir(recipes.__path__[0])
+    return sorted(file[:-3] for file in files if file.endswith(".py") and file[0] != "_")
 
 
 def get_recipe(name: str) -> Recipe:
