@@ -1,4 +1,5 @@
 import pytest
+import sklearn
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
@@ -35,6 +36,9 @@ LEARNERS = [
 @pytest.mark.filterwarnings("ignore:.*(separation|Other terms determine)")
 @parametrize_with_checks(LEARNERS)
 def test_scikit_learn_checks(estimator, check):
+    is_old = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
+    if is_old and isinstance(estimator, MixedEffectsClassifier) and "equivalence" in str(check):
+        pytest.skip("the check gives a two-label classifier other labels in each of its two fits")
     check(estimator)
 
 
