@@ -114,8 +114,8 @@ class SemanticScale(WordTransformer):
     >>> data = make_corpus(n_occurrences=1000, n_verbs=60, random_state=0)
     >>> scale = SemanticScale(make_space(data.corpus, pos="VERB", context=Dependencies()))
     >>> scores = scale.fit_transform(data.frame[["verb"]], data.frame["construction"])
-    >>> scale.cv_results_.loc["verb", "heldout_c_index"] > 0.7
-    np.True_
+    >>> print(scale.cv_results_.loc["verb", "heldout_c_index"] > 0.7)
+    True
     >>> scale.poles(1)["pole"].tolist()
     ['doen', 'laten']
     """
