@@ -42,7 +42,9 @@ def fit_with_priming(model: Model, fit: Callable[..., MixedFit]) -> MixedFit:
         weighted = instruments * joint.variances
         # The identity is a weak prior for levels that hardly vary within groups.
         inverse = np.linalg.inv(weighted @ (joint.design @ moves) + np.eye(len(places)) / 4)
-        mean = expit(result.modes.eta)
+        # Each row's probability is averaged over what its group's few rows leave open.
+        doubt = result.modes.factor.row_variances()
+        mean = expit(result.modes.eta / np.sqrt(1 + np.pi / 8 * doubt))
         score = np.concatenate([prime.score(mean) for prime in primes]) - coef / 4
         step = inverse @ score
         if step @ score < 0.01:
