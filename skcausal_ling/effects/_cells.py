@@ -72,10 +72,11 @@ class Cells:
     def cluster_sums(self, totals: np.ndarray) -> list[np.ndarray]:
         """Sum the cells' ``totals`` within each group. With two groupings, the list has the sums
         for the first, the second, and their intersection."""
-        return [summing @ totals for summing in self._summing]
+        return [summing @ totals for summing in self.summing]
 
     @cached_property
-    def _summing(self) -> list[sparse.csr_array]:
+    def summing(self) -> list[sparse.csr_array]:
+        """The matrices behind `cluster_sums`."""
         if not self.groups:
             # The rows of a cell are independent: n of them add n, not n^2, times a row's square.
             return [indicators(self.index, self.n_clusters, self.counts**-0.5).T.tocsr()]

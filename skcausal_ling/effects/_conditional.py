@@ -45,8 +45,7 @@ class Conditional(Start):
 
     A cell's outcome has the variance ``scale * slope / mass``, where ``slope`` is the link's and
     ``mass`` is how many independent rows the cell is worth. ``factor`` is the posterior precision:
-    the information plus one over the ``prior`` variances. ``spread`` has the prior standard
-    deviations before any term is pinned or estimated.
+    the information plus one over the ``prior`` variances.
     """
 
     def __init__(
@@ -68,13 +67,13 @@ class Conditional(Start):
         self.mass = cells.counts / _repeats(cells, residuals, spread)
         self.priming = Priming(basis, cells, self.y, priming)
         self._centre = np.average(self.eta, weights=cells.counts)
-        self.unit = unit = self.link.prior_unit(residuals, cells.counts)
-        self.prior, self.spread = basis.prior * unit, np.sqrt(basis.prior * unit)
-        self.prior[self.priming.places] = _PINNED * unit
+        self.unit = self.link.prior_unit(residuals, cells.counts)
+        self.prior = basis.prior * self.unit
+        self.prior[self.priming.places] = _PINNED * self.unit
 
         groups = np.flatnonzero(basis.kinds == "group")
         terms = np.concatenate([np.arange(basis.n_smooth), groups])
-        fit, primed = self._fit(terms, unit)
+        fit, primed = self._fit(terms)
         self.eta, self.scale, self._slope = fit.eta, fit.scale, fit.coef[0]
         self._coef = np.zeros(len(self.prior))
         self._coef[terms] = fit.coef[1:]
@@ -104,9 +103,9 @@ class Conditional(Start):
         first, second = (self.slope * (way @ coef) for way, coef in zip(ways, coefs, strict=True))
         return [residuals - second, residuals - first, residuals - first - second]
 
-    def _fit(self, terms: np.ndarray, unit: float) -> tuple[GLMFit, np.ndarray]:
+    def _fit(self, terms: np.ndarray) -> tuple[GLMFit, np.ndarray]:
         """The fit, whose first coefficient recalibrates the outcome model; and those of priming."""
-        basis, ways = self.basis, self.basis.intercepts
+        basis, ways, unit = self.basis, self.basis.intercepts, self.unit
         basis.dense[0] = self.eta - self._centre
         intercepts = sparse.hstack(ways, "csr") if ways else None
         design = Design(basis.dense[: 1 + basis.n_smooth].T, intercepts)

@@ -160,7 +160,8 @@ def _target(
     def totals(residuals: np.ndarray) -> np.ndarray:
         return alpha * residuals[:, None] + shares * (predicted - initial - residuals @ alpha)
 
-    influence = [sums(totals(each))[k] for k, each in enumerate(start.heldout_residuals)]
+    clusterings = zip(start.cells.summing, start.heldout_residuals, strict=True)
+    influence = [summing @ totals(residuals) for summing, residuals in clusterings]
     assert fluctuation.doubt is not None and fluctuation.stakes is not None
     context = len(start.basis.owners)  # the groups' intercepts follow
     noise = alpha * np.sqrt(start.scale * start.slope / start.mass)[:, None]

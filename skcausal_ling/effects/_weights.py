@@ -72,7 +72,8 @@ class Balancing:
             change = varied @ (solution @ e)
             return change if self.at is None else change + start * (_same_level(self.at) @ e)
 
-        stakes = gradient * model.spread[:, None]
+        # Priming terms are pinned in the model's own prior, but are at stake like any other.
+        stakes = gradient * np.sqrt(model.basis.prior * model.unit)[:, None]
         return Fluctuation(alpha, covariates, model.mass, moves, imbalance * spread, stakes)
 
 
